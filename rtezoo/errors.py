@@ -1,0 +1,29 @@
+"""The errors that a user can mend. The commands print them without a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class RtezooError(ValueError):
+    """A mistake in what the user gave. The message says where, what arrived and what to do."""
+
+
+class ConfigError(RtezooError):
+    """An unknown model or option, or a value that an option cannot take."""
+
+
+class DataError(RtezooError):
+    """Text, a table or a vector file that cannot be used as it is."""
+
+
+class RunError(RtezooError):
+    """A run folder that cannot be read or written, or a training that cannot go on."""
+
+
+def suggest(given: str, choices: Iterable[str]) -> str:
+    """Returns a sentence that names the choice nearest to `given`, or else all of them."""
+    choices = list(choices)
+    nearest = difflib.get_close_matches(given.lower(), choices, n=1)
+    if nearest:
+        return f"Did you mean {nearest[0]!r}?"
+    return f"Choose from: {', '.join(choices)}."
