@@ -1,0 +1,174 @@
+"""Labelled pairs in memory, with each distinct sentence stored once."""
+
+import hashlib
+import os
+from array import array
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rtezoo.data.labels import LabelTally, label_key
+from rtezoo.data.tables import Source, read_rows, source_name
+from rtezoo.errors import DataError
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Labelled sentence pairs.
+
+    Attributes:
+        texts: The distinct sentences.
+        first: Each pair's premise, as an index into `texts`.
+        second: Each pair's hypothesis, as an index into `texts`.
+        labels: The names of the classes.
+        targets: Each pair's class, as an index into `labels`.
+        skipped: How many unlabelled rows were left out.
+        source: The names of the files, without their folders.
+        origins: The file and line where each label first stood.
+    """
+
+    texts: list[str] = field(repr=False)
+    first: NDArray[np.int32] = field(repr=False)
+    second: NDArray[np.int32] = field(repr=False)
+    labels: tuple[str, ...]
+    targets: NDArray[np.int32] = field(repr=False)
+    skipped: int
+    source: str
+    origins: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    def fingerprint(self) -> str:
+        """Returns a SHA-256 of the pairs and their labels, in order, whatever file held them."""
+        texts, labels = _digests(self.texts), _digests(map(label_key, self.labels))
+        digest = hashlib.sha256()
+        step = 1 << 16
+        for start in range(0, len(self), step):
+            rows = slice(start, start + step)
+            parts = texts[self.first[rows]], texts[self.second[rows]], labels[self.targets[rows]]
+            digest.update(np.hstack(parts).tobytes())
+        return digest.hexdigest()
+
+    def with_labels(self, labels: Iterable[str]) -> "Examples":
+        """Returns these pairs with `targets` indexing `labels`, matched by name in any case."""
+        labels = tuple(labels)
+        places = {label_key(label): place for place, label in enumerate(labels)}
+        new_targets = np.zeros(len(self.labels), np.int32)
+        origins = {}
+        for target in np.unique(self.targets):
+            label = self.labels[target]
+            where = self.origins.get(label, self.source)
+            if label_key(label) not in places:
+                raise DataError(
+                    f"{where}: unknown label {label!r}; expected one of {list(labels)}. Rename it "
+                    f"with --label_map={label}:NAME, or skip its rows with --label_map={label}:-"
+                )
+            new_targets[target] = places[label_key(label)]
+            origins[labels[new_targets[target]]] = where
+        return replace(self, labels=labels, targets=new_targets[self.targets], origins=origins)
+
+    def hold_out(self, share: float, seed: int) -> tuple["Examples", "Examples"]:
+        """Splits into train and dev, with about `share` of the pairs in dev.
+
+        Pairs with one premise stay together, and train keeps an example of every label.
+        """
+        if not 0 < share < 1:
+            raise DataError(f"The share to hold out must lie between 0 and 1; got {share}.")
+        premises, groups = np.unique(self.first, return_inverse=True)
+        groups = np.random.default_rng(seed).permutation(len(premises))[groups]
+        sizes = np.bincount(groups)
+
+        last_with_label = np.full(len(self.labels), -1)
+        np.maximum.at(last_with_label, self.targets, groups)
+        free = np.setdiff1d(np.arange(len(premises)), last_with_label)
+        if not free.size:
+            raise DataError(
+                f"{self.source}: too few pairs ({len(self)}) or distinct premises "
+                f"({len(premises)}) to hold some out and still train on every label. Add more, "
+                "or give a development set with --dev."
+            )
+        wanted = max(1, round(share * len(self)))
+        free = free[sizes[free] <= max(wanted, sizes[free].min())]
+        chosen = free[: np.searchsorted(np.cumsum(sizes[free]), wanted) + 1]
+        in_dev = np.isin(groups, chosen)
+        return _select(self, ~in_dev), replace(_select(self, in_dev), skipped=0)
+
+
+def read_examples(
+    source: Source,
+    *,
+    columns: Mapping[str, str] | None = None,
+    label_map: Mapping[Any, Any] | None = None,
+) -> Examples:
+    """Reads labelled pairs. Unlabelled rows are skipped and counted.
+
+    Args:
+        source: A path, a list of paths to join, a data frame or rows.
+        columns: Maps `premise`, `hypothesis` or `label` to a column's name or 1-based number.
+        label_map: Renames labels. A label renamed to `-` is skipped.
+    """
+    sources = _separate(source)
+    ids: dict[str, int] = {}
+    first, second, spellings = array("i"), array("i"), array("i")
+    tally = LabelTally(label_map)
+    ends = []
+    for each in sources:
+        for row in read_rows(each, columns=columns):
+            first.append(ids.setdefault(row.first, len(ids)))
+            second.append(ids.setdefault(row.second, len(ids)))
+            spellings.append(tally.add(row.label or "", row.where))
+        ends.append(len(spellings))
+
+    origins, classes = tally.settle(np.bincount(spellings).tolist())
+    targets = np.array(classes, np.int32)[np.asarray(spellings)]
+    for each, part in zip(sources, np.split(targets, ends[:-1]), strict=True):
+        if not (part >= 0).any():
+            found = f"all {len(part):,} are marked -, -1 or empty" if len(part) else "it is empty"
+            raise DataError(
+                f"{source_name(each)}: no labelled rows ({found}). Give labelled pairs; those "
+                "without labels can only be predicted."
+            )
+    examples = Examples(
+        texts=list(ids),
+        first=np.asarray(first, np.int32),
+        second=np.asarray(second, np.int32),
+        labels=tuple(origins),
+        targets=targets,
+        skipped=int((targets < 0).sum()),
+        source=", ".join(map(source_name, sources)),
+        origins=origins,
+    )
+    return _select(examples, targets >= 0) if examples.skipped else examples
+
+
+def _separate(source: Source) -> list[Source]:
+    items = source if isinstance(source, list | tuple) else []
+    if items and all(isinstance(item, str | os.PathLike) for item in items):
+        return list(items)
+    return [source]
+
+
+def _select(examples: Examples, rows: NDArray[np.bool_]) -> Examples:
+    """Keeps the marked pairs, and only their sentences."""
+    first, second = examples.first[rows], examples.second[rows]
+    used = np.zeros(len(examples.texts), bool)
+    used[first] = used[second] = True
+    new_ids = np.cumsum(used, dtype=np.int32) - 1
+    return replace(
+        examples,
+        texts=[text for text, keep in zip(examples.texts, used, strict=True) if keep],
+        first=new_ids[first],
+        second=new_ids[second],
+        targets=examples.targets[rows],
+    )
+
+
+def _digests(texts: Iterable[str]) -> NDArray[np.uint8]:
+    joined = bytearray()
+    for text in texts:
+        joined += hashlib.sha256(text.encode()).digest()[:16]
+    return np.frombuffer(joined, np.uint8).reshape(-1, 16)

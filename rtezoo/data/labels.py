@@ -1,0 +1,132 @@
+"""Decides which label cells are one class, which are no class, and the order of the classes."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
+
+from rtezoo.data.cells import cell_text
+from rtezoo.errors import DataError
+
+NLI_LABELS = ("entailment", "neutral", "contradiction")
+MOST_LABELS = 1000
+MOST_FRACTIONS = 10
+"""More distinct labels than this with a decimal part are taken for scores."""
+
+_MINUS_ONE_SHARE = 0.15
+_WHOLE_NUMBER = re.compile(r"(-?\d+)(?:\.0+|,0)")
+_NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
+
+_log = logging.getLogger("rtezoo")
+
+
+def tidy_label(text: str) -> str:
+    """Takes off outer spaces, and writes `1.0` as `1`."""
+    text = text.strip()
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def label_key(label: object) -> str:
+    """Returns what all the spellings of one label have in common."""
+    return tidy_label(str(label)).casefold()
+
+
+class LabelTally:
+    """Numbers the spellings in a label column as it is read, and then settles the classes."""
+
+    def __init__(self, label_map: Mapping[object, object] | None = None) -> None:
+        self._map = {
+            label_key(cell_text(old, "label", "--label_map")): tidy_label(
+                cell_text(new, "label", "--label_map")
+            )
+            for old, new in (label_map or {}).items()
+        }
+        self._ids: dict[str, int] = {}
+        self._names: list[str | None] = []
+        self._origins: list[str] = []
+        self._classes: set[str] = set()
+        self._fractions = 0
+
+    def add(self, spelling: str, where: str) -> int:
+        """Returns the number of a spelling, which is new if it has not been seen."""
+        if spelling not in self._ids:
+            name = self._name(spelling)
+            if name is not None and label_key(name) not in self._classes:
+                self._add_class(name, where)
+            self._ids[spelling] = len(self._ids)
+            self._names.append(name)
+            self._origins.append(where)
+        return self._ids[spelling]
+
+    def settle(self, counts: list[int]) -> tuple[dict[str, str], list[int]]:
+        """Settles the classes, given how many rows had each spelling.
+
+        Returns:
+            The labels in order, each with where it first stood, and for each spelling the
+            index of its label, or -1 if its rows are unlabelled.
+        """
+        self._check_minus_one(counts)
+        spellings: dict[str, Counter[str]] = {}
+        origins: dict[str, str] = {}
+        for name, origin, count in zip(self._names, self._origins, counts, strict=True):
+            if name is not None:
+                spellings.setdefault(label_key(name), Counter())[name] += count
+                origins.setdefault(label_key(name), origin)
+        keys = _in_order(spellings)
+        labels = {
+            key if key in NLI_LABELS else spellings[key].most_common(1)[0][0]: origins[key]
+            for key in keys
+        }
+        return labels, [-1 if name is None else keys.index(label_key(name)) for name in self._names]
+
+    def _name(self, spelling: str) -> str | None:
+        key = label_key(spelling)
+        name = self._map.get(key, "-" if key == "-1" else spelling)
+        return None if name in ("", "-") else name
+
+    def _add_class(self, name: str, where: str) -> None:
+        self._classes.add(label_key(name))
+        self._fractions += bool(_NUMBER.fullmatch(name)) and not name.lstrip("+-").isdecimal()
+        if len(self._classes) > MOST_LABELS:
+            found = f"more than {MOST_LABELS:,} distinct values"
+        elif self._fractions > MOST_FRACTIONS:
+            found = f"more than {MOST_FRACTIONS} distinct fractions"
+        else:
+            return
+        raise DataError(
+            f"{where}: the label column has {found}, such as {name[:40]!r}, so it holds scores or "
+            "text and not classes. Choose another with --columns=label:NAME, or group the values."
+        )
+
+    def _check_minus_one(self, counts: list[int]) -> None:
+        """Refuses to skip `-1` where it looks like a class rather than a missing label."""
+        if "-1" not in self._ids or "-1" in self._map or not self._classes:
+            return
+        count, where = counts[self._ids["-1"]], self._origins[self._ids["-1"]]
+        others = {
+            label_key(spelling).lstrip("+")
+            for spelling, name in zip(self._ids, self._names, strict=True)
+            if name is not None
+        }
+        is_common = count > _MINUS_ONE_SHARE * sum(counts)
+        if others == {"1"} or (is_common and (count >= 3 or others <= {"0", "1"})):
+            raise DataError(
+                f"{where}: the label -1 usually marks an unlabelled row, but here it looks like a "
+                f"class ({count:,} of {sum(counts):,} rows). Keep those rows with "
+                "--label_map=-1:NAME, or skip them with --label_map=-1:-"
+            )
+        if others <= {"0", "1"}:
+            _log.warning(
+                "%s: skipping the rows labelled -1 (%d). If -1 is a class, keep them with "
+                "--label_map=-1:NAME.",
+                where,
+                count,
+            )
+
+
+def _in_order(keys: Collection[str]) -> list[str]:
+    if all(key in NLI_LABELS for key in keys):
+        return sorted(keys, key=NLI_LABELS.index)
+    numbers = {key: float(key.replace(",", ".")) for key in keys if _NUMBER.fullmatch(key)}
+    return sorted(keys, key=lambda key: (key not in numbers, numbers.get(key, 0), key))

@@ -1,0 +1,120 @@
+"""The one way in for tables of sentence pairs: files, data frames and rows in memory."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rtezoo.data.cells import cell_text
+from rtezoo.data.columns import ROLES, Columns
+from rtezoo.data.formats import read_file
+from rtezoo.data.grids import Record, column_names
+from rtezoo.data.labels import tidy_label
+from rtezoo.errors import DataError
+
+Source = str | os.PathLike[str] | Iterable[Any]
+"""A path, a data frame, or rows: mappings or `(premise, hypothesis[, label])` tuples."""
+
+
+class Row(NamedTuple):
+    """One pair. `label` is None where its cell is empty or absent; `-` and `-1` are kept."""
+
+    where: str
+    first: str
+    second: str
+    label: str | None
+    cells: Mapping[str, object]
+
+
+def read_rows(
+    source: Source, *, columns: Mapping[str, str] | None = None, labelled: bool = True
+) -> Iterator[Row]:
+    """Yields every row of `source`, in order, as it is read.
+
+    Args:
+        source: The table.
+        columns: Maps `premise`, `hypothesis` or `label` to a column's name or 1-based number.
+        labelled: Whether the table must have a label column.
+    """
+    finder = Columns(columns)
+    keys: tuple[object, ...] | None = None
+    names: list[str] = []
+    has_label = False
+    for where, cells in _records(source, finder):
+        if keys != (keys := tuple(cells)):  # The objects in a JSON file may differ in their keys.
+            names = [str(key) for key in keys]
+            first, second = (keys[place] for place in finder.sentences(names, where))
+            label_place = _label_place(finder, names, where, labelled)
+            has_label |= label_place is not None
+        label = None if label_place is None else _label(cells[keys[label_place]], where, labelled)
+        yield Row(
+            where,
+            cell_text(cells[first], "premise", where),
+            cell_text(cells[second], "hypothesis", where),
+            label,
+            cells,
+        )
+    if labelled and names and not has_label:
+        raise finder.no_label(names, source_name(source))
+
+
+def source_name(source: Source) -> str:
+    """Names a source for messages: a file by its name, without its folder."""
+    if isinstance(source, str | os.PathLike):
+        return Path(source).name
+    return "the data frame" if hasattr(source, "columns") else "the given rows"
+
+
+def _label_place(finder: Columns, names: list[str], where: str, labelled: bool) -> int | None:
+    try:
+        return finder.label(names, where)
+    except DataError:
+        if labelled:
+            raise
+        return None
+
+
+def _label(cell: object, where: str, labelled: bool) -> str | None:
+    try:
+        return tidy_label(cell_text(cell, "label", where)) or None
+    except DataError:
+        if labelled:
+            raise
+        return None
+
+
+def _records(source: Any, columns: Columns) -> Iterator[Record]:
+    if isinstance(source, str | os.PathLike):
+        return read_file(Path(os.path.expanduser(source)), columns)  # noqa: PTH111 (never raises)
+    if hasattr(source, "itertuples"):
+        source = _named(source.columns, source.itertuples(index=False, name=None))
+    elif hasattr(source, "iter_rows") and hasattr(source, "columns"):
+        source = _named(source.columns, source.iter_rows())
+    elif hasattr(source, "to_pylist"):
+        source = source.to_pylist()
+    elif isinstance(source, Mapping) or not isinstance(source, Iterable):
+        raise DataError(
+            f"Cannot read pairs from a {type(source).__name__}. Give a path, a data frame, or a "
+            "list of rows such as [(premise, hypothesis, label), ...]."
+        )
+    return (_record(f"row {number}", row) for number, row in enumerate(source, 1))
+
+
+def _named(header: Iterable[object], rows: Iterable[Sequence[object]]) -> Iterator[dict[str, Any]]:
+    names = column_names(header)
+    return (dict(zip(names, cells, strict=True)) for cells in rows)
+
+
+def _record(where: str, row: Any) -> Record:
+    if isinstance(row, Mapping):
+        return where, row
+    if hasattr(row, "_asdict") and Columns().is_header(row._fields):
+        return where, row._asdict()
+    if isinstance(row, tuple | list | np.ndarray) and len(row) in (2, 3):
+        return where, dict(zip(ROLES, row, strict=False))
+    raise DataError(
+        f"{where}: got {repr(row)[:60]}. Give each row as a mapping, a (premise, hypothesis) "
+        "pair or a (premise, hypothesis, label) triple."
+    )
