@@ -8,7 +8,7 @@ import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
-from rtezoo.errors import DataError, suggest
+from rtezoo.errors import DataError
 
 _log = logging.getLogger("rtezoo")
 
@@ -52,7 +52,7 @@ DATASETS = {
 def fetch(name: str) -> Splits:
     """Returns the files of a data set in `DATASETS`, downloading it unless it is cached."""
     if name not in DATASETS:
-        raise DataError(f"--data: unknown data set {name!r}. {suggest(name, DATASETS)}")
+        raise DataError(f"--data: unknown data set {name!r}. Choose from: {', '.join(DATASETS)}.")
     dataset = DATASETS[name]
     folder = cache_folder() / name
     paths = [folder / Path(member).name for member in dataset.members]

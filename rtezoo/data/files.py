@@ -51,7 +51,8 @@ def read_lines(path: Path) -> Iterator[str]:
             for number, line in enumerate(text, 1):
                 if "\0" in line:
                     raise DataError(
-                        f"{path.name}:{number}: not UTF-8 text (a zero byte). {_SAVE_AS_UTF8}"
+                        f"{path.name}:{number}: holds a zero byte, as UTF-16 and binary files do. "
+                        f"{_SAVE_AS_UTF8}"
                     )
                 yield line
         except UnicodeDecodeError as error:

@@ -2,8 +2,10 @@
 
 import logging
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping
+from decimal import Decimal
 
 from rtezoo.data.cells import cell_text
 from rtezoo.errors import DataError
@@ -14,7 +16,9 @@ MOST_FRACTIONS = 10
 """More distinct labels than this with a decimal part are taken for scores."""
 
 _MINUS_ONE_SHARE = 0.15
-_WHOLE_NUMBER = re.compile(r"(-?\d+)(?:\.0+|,0)")
+_ROWS_A_LABEL = 5
+_DECIMAL = re.compile(r"-?\d{1,18}(?:\.\d+(?:[eE][-+]?\d\d?)?|,0|[eE][-+]\d\d?)")
+_NO_VALUE = re.compile(r"nan|n/?a|<na>|null|none|-?inf|#n/a|#[a-z/0]+[!?]")
 _NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
 
 _log = logging.getLogger("rtezoo")
@@ -23,13 +27,15 @@ _log = logging.getLogger("rtezoo")
 def tidy_label(text: str) -> str:
     """Takes off outer spaces, and writes `1.0` as `1`."""
     text = text.strip()
-    whole = _WHOLE_NUMBER.fullmatch(text)
-    return whole[1] if whole else text
+    if _DECIMAL.fullmatch(text) and (number := Decimal(text.replace(",", "."))) == int(number):
+        return str(int(number))
+    return text
 
 
 def label_key(label: object) -> str:
     """Returns what all the spellings of one label have in common."""
-    return tidy_label(str(label)).casefold()
+    text = unicodedata.normalize("NFKC", str(label)).replace("\N{MINUS SIGN}", "-")
+    return tidy_label(text).casefold()
 
 
 class LabelTally:
@@ -67,6 +73,7 @@ class LabelTally:
             index of its label, or -1 if its rows are unlabelled.
         """
         self._check_minus_one(counts)
+        self._check_no_values()
         spellings: dict[str, Counter[str]] = {}
         origins: dict[str, str] = {}
         for name, origin, count in zip(self._names, self._origins, counts, strict=True):
@@ -74,6 +81,14 @@ class LabelTally:
                 spellings.setdefault(label_key(name), Counter())[name] += count
                 origins.setdefault(label_key(name), origin)
         keys = _in_order(spellings)
+        lone = [key for key in keys if spellings[key].total() == 1]
+        if lone and sum(counts) >= _ROWS_A_LABEL * len(keys):
+            _log.warning(
+                "%s: no other row has the label %r. If it is a slip, a header or a total, rename "
+                "it with --label_map=LABEL:NAME or skip it with --label_map=LABEL:-",
+                origins[lone[0]],
+                *spellings[lone[0]],
+            )
         labels = {
             key if key in NLI_LABELS else spellings[key].most_common(1)[0][0]: origins[key]
             for key in keys
@@ -99,11 +114,28 @@ class LabelTally:
             "text and not classes. Choose another with --columns=label:NAME, or group the values."
         )
 
+    def _check_no_values(self) -> None:
+        """Refuses to guess whether `NA` or `#REF!`, among numbers or NLI names, is a class."""
+        doubtful = [
+            spelling
+            for spelling in self._ids
+            if _NO_VALUE.fullmatch(key := label_key(spelling)) and key not in self._map
+        ]
+        others = self._classes - set(map(label_key, doubtful))
+        if doubtful and others and all(_NUMBER.fullmatch(k) or k in NLI_LABELS for k in others):
+            label = doubtful[0]
+            raise DataError(
+                f"{self._origins[self._ids[label]]}: the label {label!r} looks like a missing "
+                f"value. Skip those rows with --label_map={label}:- or keep them with "
+                f"--label_map={label}:NAME."
+            )
+
     def _check_minus_one(self, counts: list[int]) -> None:
         """Refuses to skip `-1` where it looks like a class rather than a missing label."""
-        if "-1" not in self._ids or "-1" in self._map or not self._classes:
+        ids = [number for spelling, number in self._ids.items() if label_key(spelling) == "-1"]
+        if not ids or "-1" in self._map or not self._classes:
             return
-        count, where = counts[self._ids["-1"]], self._origins[self._ids["-1"]]
+        count, where = sum(counts[number] for number in ids), self._origins[ids[0]]
         others = {
             label_key(spelling).lstrip("+")
             for spelling, name in zip(self._ids, self._names, strict=True)

@@ -87,7 +87,7 @@ def _label(cell: object, where: str, labelled: bool) -> str | None:
 
 def _records(source: Any, columns: Columns) -> Iterator[Record]:
     if isinstance(source, str | os.PathLike):
-        return read_file(Path(os.path.expanduser(source)), columns)  # noqa: PTH111 (never raises)
+        return read_file(Path(source), columns)
     if hasattr(source, "itertuples"):
         source = _named(source.columns, source.itertuples(index=False, name=None))
     elif hasattr(source, "iter_rows") and hasattr(source, "columns"):
