@@ -1,0 +1,49 @@
+"""Compact sentence-pair models for Keras 3: build, train, combine and export them.
+
+    run = rtezoo.train("inner_attention", train="pairs.csv", out="runs/a")
+    run.predict([("A dog sleeps.", "An animal rests.")])
+
+TensorFlow is imported only when a name that needs it is first used.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from rtezoo.errors import ConfigError, DataError, RtezooError, RunError
+from rtezoo.registry import list_models, register
+
+if TYPE_CHECKING:
+    from rtezoo.models.building import build
+    from rtezoo.runs.run import Run, load
+    from rtezoo.training.pipeline import train
+
+__version__ = "0.1.0"
+__all__ = [
+    "ConfigError",
+    "DataError",
+    "RtezooError",
+    "Run",
+    "RunError",
+    "build",
+    "list_models",
+    "load",
+    "register",
+    "train",
+]
+
+_HOMES = {
+    "build": "rtezoo.models.building",
+    "Run": "rtezoo.runs.run",
+    "load": "rtezoo.runs.run",
+    "train": "rtezoo.training.pipeline",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rtezoo' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

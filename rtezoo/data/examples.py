@@ -3,7 +3,7 @@
 import hashlib
 import os
 from array import array
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -41,6 +41,11 @@ class Examples:
 
     def __len__(self) -> int:
         return len(self.targets)
+
+    def pairs(self) -> Iterator[tuple[str, str]]:
+        """Yields each pair's two sentences."""
+        text = self.texts.__getitem__
+        return zip(map(text, self.first), map(text, self.second), strict=True)
 
     def fingerprint(self) -> str:
         """Returns a SHA-256 of the pairs and their labels, in order, whatever file held them."""

@@ -1,0 +1,122 @@
+"""Options: frozen dataclasses that describe and validate themselves."""
+
+import contextlib
+import dataclasses
+import math
+import numbers
+import typing
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from rtezoo.errors import ConfigError, suggest
+
+_SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+def option(default: Any, meaning: str, *, least: float = 0, below: float = math.inf) -> Any:
+    """Declares a field of an `Options` class. A number must lie in `[least, below)`."""
+    return dataclasses.field(
+        default=default, metadata={"meaning": meaning, "least": least, "below": below}
+    )
+
+
+@dataclass(frozen=True)
+class Options:
+    """A set of options. Values may be given as text, as on the command line."""
+
+    def __post_init__(self) -> None:
+        kinds = typing.get_type_hints(type(self))
+        for field in dataclasses.fields(self):
+            value = _checked(field, kinds[field.name], getattr(self, field.name))
+            object.__setattr__(self, field.name, value)
+
+    @classmethod
+    def names(cls) -> list[str]:
+        return [field.name for field in dataclasses.fields(cls)]
+
+    @classmethod
+    def pick(cls, values: Mapping[str, Any]) -> Self:
+        """Takes this class's options from `values` and leaves the others."""
+        return cls(**{name: values[name] for name in cls.names() if name in values})
+
+    def describe(self) -> list[dict[str, Any]]:
+        """Returns the name, value, meaning and choices of each option."""
+        kinds = typing.get_type_hints(type(self))
+        return [
+            {
+                "name": field.name,
+                "default": getattr(self, field.name),
+                "meaning": field.metadata.get("meaning", ""),
+                "choices": list(typing.get_args(kinds[field.name])),
+            }
+            for field in dataclasses.fields(self)
+        ]
+
+
+@dataclass(frozen=True)
+class Fitting(Options):
+    """What every way of fitting a model takes."""
+
+    seed: int = option(0, "Seed of every random choice: the same seed repeats a run.", below=2**31)
+    hold_out: float = option(
+        0.1, "Share of the training pairs kept for dev when none is given.", least=0.001, below=1
+    )
+    class_weights: Literal["none", "balanced"] = option(
+        "none", "With balanced, every label weighs the same in the loss, however rare."
+    )
+
+
+@dataclass(frozen=True)
+class Descent(Fitting):
+    """What the gradient loop takes."""
+
+    epochs: int = option(10, "Most passes over the training pairs.", least=1)
+    patience: int = option(3, "Stop after this many epochs without a better dev score.", least=1)
+    batch_size: int = option(128, "Pairs per step, over all devices.", least=1)
+    min_steps: int = option(0, "Small data gets smaller batches, for this many steps an epoch.")
+    optimizer: Literal["adam", "rmsprop", "sgd"] = option("adam", "The update rule.")
+    learning_rate: float = option(1e-3, "Learning rate of the first step.", least=1e-12)
+    anneal: bool = option(False, "Lower the rate in a straight line, to zero after the last epoch.")
+    decay: float = option(1.0, "Multiply the rate by this after each epoch.", least=1e-3)
+    shrink: float = option(1.0, "Divide the rate by this when dev does not improve.", least=1)
+    min_learning_rate: float = option(0.0, "Stop when decay and shrink take the rate below this.")
+    clip_norm: float = option(0.0, "Largest norm of the whole gradient; 0 does not clip.")
+    l2: float = option(0.0, "Adds l2/2 times the squared weights, word vectors apart, to the loss.")
+    label_smoothing: float = option(0.0, "Share of each target spread over all labels.", below=1)
+    averaging: float = option(
+        0.0, "Score and keep a moving average of the weights over this many epochs; 0 is off."
+    )
+
+
+def refuse_unknown(given: Iterable[str], known: Iterable[str], owner: str) -> None:
+    """Raises for the first name in `given` that is not an option of `owner`."""
+    known = list(known)
+    for name in given:
+        if name not in known:
+            raise ConfigError(f"{owner} has no option {name!r}. {suggest(str(name), known)}")
+
+
+def _checked(field: dataclasses.Field[Any], kind: Any, value: Any) -> Any:
+    """Returns `value` as the field's type, or raises."""
+    problem = f"Option {field.name} cannot be {value!r}."
+    word = str(value).strip().lower()
+    if typing.get_origin(kind) is Literal:
+        if word not in typing.get_args(kind):
+            raise ConfigError(f"{problem} {suggest(word, typing.get_args(kind))}")
+        return word
+    if kind is bool:
+        if word not in _SWITCHES:
+            raise ConfigError(f"{problem} Give true or false.")
+        return _SWITCHES[word]
+    if kind not in (int, float):
+        return value
+    least, below = field.metadata.get("least", -math.inf), field.metadata.get("below", math.inf)
+    if isinstance(value, str | numbers.Real):
+        with contextlib.suppress(ValueError):
+            number = float(word)
+            if least <= number < below and kind(number) == number:
+                return kind(number)
+    noun = "a whole number" if kind is int else "a number"
+    upper = f" and below {below}" if below < math.inf else ""
+    raise ConfigError(f"{problem} Give {noun} of at least {least}{upper}.")

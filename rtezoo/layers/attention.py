@@ -1,0 +1,188 @@
+"""Recurrences that attend to the premise at every word of the hypothesis.
+
+Each premise state is projected once, and a step touches only the premises of the pairs that are
+still running. `d_name` is the loss's gradient with respect to `name`.
+"""
+
+from typing import NamedTuple
+
+import keras
+import tensorflow as tf
+
+from rtezoo.layers.base import Layer, dense
+from rtezoo.layers.cells import lstm_gates, lstm_gates_back, through_tanh
+from rtezoo.layers.scan import Packing, Tensors, scan
+from rtezoo.layers.sequences import Sequences, Words, softmax, sum_by
+
+
+class Memory(NamedTuple):
+    """Additive attention: a = Σ_j softmax_j(wᵀ tanh(key_j + query)) value_j.
+
+    The premises stand in the scan's order, so those of the running pairs are a prefix.
+    """
+
+    keys: tf.Tensor
+    values: tf.Tensor
+    w: tf.Tensor
+    rows: tf.Tensor
+    bounds: tf.Tensor  # bounds[n] is the number of tokens in the first n premises.
+
+    @classmethod
+    def of(cls, states: Sequences, key: keras.Layer, w: keras.layers.Dense) -> "Memory":
+        bounds = tf.pad(states.ends, [[1, 0]])
+        kernel = tf.convert_to_tensor(w.kernel)
+        return cls(key(states.values), states.values, kernel, states.rows, bounds)
+
+    @property
+    def weights(self) -> Tensors:
+        return self.keys, self.values, self.w
+
+    def read(self, query: tf.Tensor) -> tuple[tf.Tensor, Tensors]:
+        live = self.bounds[tf.shape(query)[0]]
+        rows = self.rows[:live]
+        hidden = tf.tanh(tf.gather(query, rows) + self.keys[:live])
+        alpha = softmax(hidden @ self.w, rows)
+        return tf.math.segment_sum(alpha * self.values[:live], rows), (hidden, alpha)
+
+    def read_back(self, d_read: tf.Tensor, saved: Tensors) -> tuple[tf.Tensor, Tensors]:
+        hidden, alpha = saved
+        live = tf.shape(alpha)[0]
+        rows = self.rows[:live]
+        d_values = alpha * tf.gather(d_read, rows)
+        credit = tf.reduce_sum(d_values * self.values[:live], axis=1, keepdims=True)
+        d_scores = credit - alpha * tf.gather(tf.math.segment_sum(credit, rows), rows)
+        d_keys = through_tanh(hidden, d_scores * tf.transpose(self.w))
+        d_w = tf.matmul(d_scores, hidden, transpose_a=True)
+        return tf.math.segment_sum(d_keys, rows), (tf.range(live), d_keys, d_values, d_w)
+
+    def weight_gradients(self, terms: Tensors) -> Tensors:
+        token, d_keys, d_values, d_w = terms
+        size = tf.size(self.rows)
+        d_w = tf.reduce_sum(d_w, axis=0)[:, None]
+        return sum_by(d_keys, token, size), sum_by(d_values, token, size), d_w
+
+
+class WordByWordCell(NamedTuple):
+    """r' = read(x + W_r r) + tanh(W_t r), where `kernel` is [W_r, W_t]."""
+
+    kernel: tf.Tensor
+    memory: Memory
+
+    @property
+    def weights(self) -> Tensors:
+        return self.kernel, *self.memory.weights
+
+    def step(self, x: tf.Tensor, state: Tensors) -> tuple[Tensors, Tensors]:
+        (r,) = state
+        query, carried = tf.split(r @ self.kernel, 2, axis=1)
+        read, saved = self.memory.read(x + query)
+        carried = tf.tanh(carried)
+        return (read + carried,), (r, carried, *saved)
+
+    def step_back(self, d_state: Tensors, saved: Tensors) -> tuple[tf.Tensor, Tensors, Tensors]:
+        (d_r,) = d_state
+        r, carried, *saved = saved
+        d_query, terms = self.memory.read_back(d_r, saved)
+        d_product = tf.concat([d_query, through_tanh(carried, d_r)], axis=1)
+        d_r = tf.matmul(d_product, self.kernel, transpose_b=True)
+        return d_query, (d_r,), (r, d_product, *terms)
+
+    def weight_gradients(self, d_x: tf.Tensor, terms: Tensors) -> Tensors:
+        r, d_product, *terms = terms
+        return tf.matmul(r, d_product, transpose_a=True), *self.memory.weight_gradients(terms)
+
+
+class MatchCell(NamedTuple):
+    """An LSTM step that also reads the memory.
+
+    `x + m @ kernel` holds the query, then the four gates. `read_kernel` adds the read to the gates.
+    """
+
+    kernel: tf.Tensor
+    read_kernel: tf.Tensor
+    memory: Memory
+
+    @property
+    def weights(self) -> Tensors:
+        return self.kernel, self.read_kernel, *self.memory.weights
+
+    def step(self, x: tf.Tensor, state: Tensors) -> tuple[Tensors, Tensors]:
+        m, c = state
+        query, z = tf.split(x + m @ self.kernel, list(self.read_kernel.shape), axis=1)
+        read, saved = self.memory.read(query)
+        state, gates = lstm_gates(z + read @ self.read_kernel, c)
+        return state, (m, read, *saved, *gates)
+
+    def step_back(self, d_state: Tensors, saved: Tensors) -> tuple[tf.Tensor, Tensors, Tensors]:
+        m, read, hidden, alpha, *gates = saved
+        d_z, d_c = lstm_gates_back(d_state, gates)
+        d_read = tf.matmul(d_z, self.read_kernel, transpose_b=True)
+        d_query, terms = self.memory.read_back(d_read, (hidden, alpha))
+        d_x = tf.concat([d_query, d_z], axis=1)
+        return d_x, (tf.matmul(d_x, self.kernel, transpose_b=True), d_c), (m, read, *terms)
+
+    def weight_gradients(self, d_x: tf.Tensor, terms: Tensors) -> Tensors:
+        m, read, *terms = terms
+        return (
+            tf.matmul(m, d_x, transpose_a=True),
+            tf.matmul(read, d_x[:, read.shape[1] :], transpose_a=True),
+            *self.memory.weight_gradients(terms),
+        )
+
+
+class WordByWordAttention(Layer):
+    """Rocktäschel et al.'s running summary r_t of the premise.
+
+    Call arguments:
+        premise, hypothesis: States, `width` wide, one sentence per pair.
+
+    Returns:
+        r_N, `(pairs, width)`.
+    """
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.w_y = dense(width, width, bias=False)
+        self.w_h = dense(width, width, bias=False)
+        self.w = dense(width, 1, bias=False)
+        self.w_r_and_w_t = self.add_weight((width, 2 * width), name="recurrent_kernel")
+
+    def call(self, premise: Sequences, hypothesis: Sequences, training: bool = False) -> tf.Tensor:
+        packing = Packing.of(hypothesis)
+        memory = Memory.of(premise.take(packing.order), self.w_y, self.w)
+        cell = WordByWordCell(tf.convert_to_tensor(self.w_r_and_w_t), memory)
+        inputs = Words.of(hypothesis.like(self.w_h(hypothesis.values)))
+        zeros = tf.zeros_like(hypothesis.first())
+        return scan(cell, inputs, packing, [zeros], training=training)[0].last()
+
+
+class MatchLSTM(Layer):
+    """Wang and Jiang's LSTM over each hypothesis state and its reading of the premise.
+
+    Call arguments:
+        premise, hypothesis: States, `width` wide, one sentence per pair.
+
+    Returns:
+        m_N, `(pairs, width)`.
+    """
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.w_s = dense(width, width, bias=False)
+        self.w = dense(width, 1, bias=False)
+        # The first `width` columns of these two are W_t and W_m; the rest belong to the LSTM.
+        self.kernel = self.add_weight((width, 5 * width), name="kernel")
+        self.recurrent_kernel = self.add_weight((width, 5 * width), name="recurrent_kernel")
+        self.read_kernel = self.add_weight((width, 4 * width), name="read_kernel")
+        self.bias = self.add_weight((4 * width,), "zeros", name="bias")
+        self.bias.assign([0.0] * width + [1.0] * width + [0.0] * 2 * width)  # Start by remembering.
+
+    def call(self, premise: Sequences, hypothesis: Sequences, training: bool = False) -> tf.Tensor:
+        packing = Packing.of(hypothesis)
+        memory = Memory.of(premise.take(packing.order), self.w_s, self.w)
+        kernels = map(tf.convert_to_tensor, (self.recurrent_kernel, self.read_kernel))
+        cell = MatchCell(next(kernels), next(kernels), memory)
+        bias = tf.pad(self.bias, [[self.w_s.units, 0]])
+        inputs = Words.of(hypothesis.like(tf.nn.bias_add(hypothesis.values @ self.kernel, bias)))
+        zeros = tf.zeros_like(hypothesis.first())
+        return scan(cell, inputs, packing, [zeros, zeros], training=training)[0].last()

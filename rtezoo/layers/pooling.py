@@ -1,0 +1,84 @@
+"""Layers that turn each sentence's states into one vector.
+
+Each takes `Sequences` of `(tokens, inputs)` floats and returns `(sentences, width)`.
+"""
+
+import tensorflow as tf
+
+from rtezoo.layers.base import Layer, dense
+from rtezoo.layers.sequences import Sequences, softmax
+
+
+def mean(states: Sequences) -> tf.Tensor:
+    return states.total() / tf.cast(states.lengths, states.values.dtype)[:, None]
+
+
+def maximum(states: Sequences) -> tf.Tensor:
+    return tf.math.segment_max(states.values, states.rows)
+
+
+def weighted(states: Sequences, scores: tf.Tensor) -> tf.Tensor:
+    """Returns Σ_t softmax(scores)_t y_t, for `scores` of `(tokens, 1)`."""
+    return states.like(softmax(scores, states.rows) * states.values).total()
+
+
+class Pool(Layer):
+    """A pooling whose vectors are `width` wide."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.width = width
+
+
+class MeanPool(Pool):
+    def call(self, states: Sequences) -> tf.Tensor:
+        return mean(states)
+
+
+class MaxPool(Pool):
+    def call(self, states: Sequences) -> tf.Tensor:
+        return maximum(states)
+
+
+class LastPool(Pool):
+    def call(self, states: Sequences) -> tf.Tensor:
+        return states.last()
+
+
+class EndsPool(Pool):
+    """Joins the forward state at the last token and the backward state at the first."""
+
+    def call(self, states: Sequences) -> tf.Tensor:
+        half = self.width // 2
+        return tf.concat([states.last()[:, :half], states.first()[:, half:]], axis=1)
+
+
+class AttentionPool(Pool):
+    """Weighs each state by e_t = wᵀ tanh(W_y y_t + W_h q).
+
+    The query q, `(sentences, width)`, is by default the sentence's own mean state.
+    """
+
+    def __init__(self, width: int) -> None:
+        super().__init__(width)
+        self.w_y = dense(width, width, bias=False)
+        self.w_h = dense(width, width, bias=False)
+        self.w = dense(width, 1, bias=False)
+
+    def call(self, states: Sequences, query: tf.Tensor | None = None) -> tf.Tensor:
+        query = mean(states) if query is None else query
+        scores = self.w(tf.tanh(self.w_y(states.values) + states.spread(self.w_h(query))))
+        return weighted(states, scores)
+
+
+class ViewsPool(Pool):
+    """Joins u_i = Σ_t softmax_t(c_iᵀ tanh(W h_t + b)) h_t for several learned vectors c_i."""
+
+    def __init__(self, inputs: int, views: int) -> None:
+        super().__init__(inputs * views)
+        self.keys = dense(inputs, inputs, "tanh")
+        self.contexts = dense(inputs, views, bias=False)
+
+    def call(self, states: Sequences) -> tf.Tensor:
+        scores = tf.split(self.contexts(self.keys(states.values)), self.contexts.units, axis=1)
+        return tf.concat([weighted(states, view) for view in scores], axis=1)

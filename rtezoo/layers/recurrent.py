@@ -1,0 +1,128 @@
+"""LSTM and GRU layers with two ways to run on one set of weights.
+
+On a CPU they use the packed scan. On a GPU they pad the batch and call the Keras layer that owns
+the weights, which hands the work to cuDNN.
+"""
+
+import abc
+import contextlib
+from collections.abc import Iterator
+from contextvars import ContextVar
+from typing import Any, Literal
+
+import keras
+import tensorflow as tf
+
+from rtezoo.layers.base import Layer
+from rtezoo.layers.cells import GRUCell, LSTMCell
+from rtezoo.layers.scan import Cell, Packing, Tensors, scan
+from rtezoo.layers.sequences import Sequences, Words
+
+Path = Literal["packed", "keras"]
+_forced: ContextVar[Path | None] = ContextVar("recurrence_path", default=None)
+
+
+@contextlib.contextmanager
+def use_path(path: Path) -> Iterator[None]:
+    """Makes the layers that are traced or run inside take `path`, whatever the devices."""
+    token = _forced.set(path)
+    try:
+        yield
+    finally:
+        _forced.reset(token)
+
+
+def current_path() -> Path:
+    return _forced.get() or ("keras" if tf.config.get_visible_devices("GPU") else "packed")
+
+
+class Recurrent(Layer, abc.ABC):
+    """Reads each sentence in one direction.
+
+    Call arguments:
+        words: The sentences, `inputs` wide.
+
+    Returns:
+        The state at each token, `units` wide.
+    """
+
+    keras_class: type[keras.layers.RNN]
+
+    def __init__(self, inputs: int, units: int, reverse: bool = False) -> None:
+        super().__init__()
+        self.width, self.reverse = units, reverse
+        # An orthogonal start costs a QR decomposition: many seconds at 2,048 units.
+        self.rnn = self.keras_class(
+            units, return_sequences=True, return_state=True, recurrent_initializer="glorot_uniform"
+        )
+        self.rnn.build((None, None, inputs))
+
+    @abc.abstractmethod
+    def _cell(self, kernel: tf.Tensor, bias: tf.Tensor) -> tuple[Cell, tf.Tensor]:
+        """Returns the cell for these recurrent weights, and the bias of the input projection."""
+
+    def call(self, words: Words, training: bool = False) -> Sequences:
+        return self.read(words, training=training)[0]
+
+    def read(
+        self,
+        words: Words,
+        initial: Tensors | None = None,
+        *,
+        final: bool = False,
+        training: bool = False,
+    ) -> tuple[Sequences, Tensors]:
+        """Returns the states from `initial` on and, if `final`, the whole state at the end."""
+        if initial is None:
+            zeros = tf.zeros([tf.size(words.tokens.lengths), self.width], self.compute_dtype)
+            initial = [zeros] * len(self.rnn.state_size)
+        if current_path() == "keras":
+            return self._read_padded(words, initial)
+        kernel, recurrent, bias = (tf.convert_to_tensor(w) for w in self.rnn.cell.weights)
+        cell, bias = self._cell(recurrent, bias)
+        parts = scan(
+            cell,
+            words.like(tf.nn.bias_add(words.table @ kernel, bias)),
+            Packing.of(words.tokens, self.reverse),
+            initial,
+            emit=len(initial) if final else 1,
+            training=training,
+        )
+        ends = [part.first() if self.reverse else part.last() for part in parts] if final else []
+        return parts[0], ends
+
+    def _read_padded(self, words: Words, initial: Tensors) -> tuple[Sequences, Tensors]:
+        # cuDNN wants padding on the right, so a backward pass reads reversed sentences forwards.
+        tokens = words.tokens.reversed() if self.reverse else words.tokens
+        padded, mask = Words(words.table, tokens).expanded().padded()
+        outputs, *ends = self.rnn(padded, initial_state=list(initial), mask=mask)
+        states = tokens.like(tf.boolean_mask(outputs, mask))
+        return states.reversed() if self.reverse else states, ends
+
+
+class LSTM(Recurrent):
+    keras_class = keras.layers.LSTM
+
+    def _cell(self, kernel: tf.Tensor, bias: tf.Tensor) -> tuple[Cell, tf.Tensor]:
+        return LSTMCell(kernel), bias
+
+
+class GRU(Recurrent):
+    keras_class = keras.layers.GRU
+
+    def _cell(self, kernel: tf.Tensor, bias: tf.Tensor) -> tuple[Cell, tf.Tensor]:
+        return GRUCell(kernel, bias[1]), bias[0]
+
+
+class Bidirectional(Layer):
+    """Joins a forward and a backward reading: each state is `2 * units` wide."""
+
+    def __init__(self, kind: Any, inputs: int, units: int) -> None:
+        super().__init__()
+        self.width = 2 * units
+        self.forward = kind(inputs, units)
+        self.backward = kind(inputs, units, reverse=True)
+
+    def call(self, words: Words, training: bool = False) -> Sequences:
+        halves = [half(words, training=training).values for half in (self.forward, self.backward)]
+        return words.tokens.like(tf.concat(halves, axis=1))

@@ -1,0 +1,189 @@
+"""The packed scan: one loop that runs any recurrent cell and does no work on padding.
+
+Sentences are ordered longest first, so the ones still running at step t are the first
+`sizes[t]` rows of the state. A cell states one step and its derivative. The scan keeps what the
+derivative needs, and leaves each weight's gradient to one large product after the loop, where
+automatic differentiation would do a small one at every step.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+import tensorflow as tf
+
+from rtezoo.layers.sequences import Sequences, Words, sum_by
+
+Tensors = Sequence[tf.Tensor]
+
+
+class Cell(Protocol):
+    """One step of a recurrence over the live rows, with its derivative."""
+
+    @property
+    def weights(self) -> Tensors:
+        """Every tensor, besides input and state, that a step reads and a gradient flows to."""
+
+    def step(self, x: tf.Tensor, state: Tensors) -> tuple[Tensors, Tensors]:
+        """Returns the next state, and what `step_back` needs."""
+
+    def step_back(self, d_state: Tensors, saved: Tensors) -> tuple[tf.Tensor, Tensors, Tensors]:
+        """Returns the gradients of `x` and of the previous state, and terms for the weights'."""
+
+    def weight_gradients(self, d_x: tf.Tensor, terms: Tensors) -> Tensors:
+        """Returns the gradients of `weights`, from every step's rows joined."""
+
+
+class Packing(NamedTuple):
+    """The order in which a scan visits the tokens of a batch.
+
+    Attributes:
+        order: The sentences, longest first.
+        sizes: How many sentences are running at each step.
+        slots: For each token, its place when the steps are laid end to end.
+    """
+
+    order: tf.Tensor
+    sizes: tf.Tensor
+    slots: tf.Tensor
+
+    @classmethod
+    def of(cls, tokens: Sequences, reverse: bool = False) -> "Packing":
+        lengths, order = tf.math.top_k(tokens.lengths, tf.size(tokens.lengths))
+        # An empty batch takes one step over no rows, which gives its outputs their shape.
+        steps = tf.range(tf.maximum(tf.reduce_max(lengths), 1))
+        sizes = tf.raw_ops.LowerBound(sorted_inputs=[-lengths], values=[-steps])[0]
+        step = tokens.positions
+        if reverse:
+            step = tokens.spread(tokens.lengths) - 1 - step
+        rank = tokens.spread(tf.math.invert_permutation(order))
+        return cls(order, sizes, tf.gather(tf.cumsum(sizes, exclusive=True), step) + rank)
+
+    def by_step(self, per_token: tf.Tensor) -> tf.TensorArray:
+        """Deals one integer per token out to the steps that read them."""
+        packed = tf.gather(per_token, tf.math.invert_permutation(self.slots))
+        return _array(packed, tf.size(self.sizes)).split(packed, self.sizes)
+
+
+def scan(
+    cell: Cell,
+    inputs: Words,
+    packing: Packing,
+    initial: Tensors,
+    *,
+    emit: int = 1,
+    training: bool = False,
+) -> list[Sequences]:
+    """Runs `cell` along each sentence.
+
+    Args:
+        cell: The recurrence.
+        inputs: What the cell reads at each token, already projected.
+        packing: The order of the visit.
+        initial: The state before the first step, each part `(sentences, width)`.
+        emit: How many parts of the state, from the first, to return.
+        training: Whether to attach the cell's own derivative. Without it the graph is plain
+            TensorFlow, which a SavedModel can hold, and is still differentiable.
+
+    Returns:
+        Those parts of the state after each token.
+    """
+    words = packing.by_step(inputs.tokens.values)
+
+    def forward(table: tf.Tensor, initial: Tensors) -> tuple[Tensors, list[tf.TensorArray]]:
+        def step(t: tf.Tensor, state: Tensors) -> tuple[Tensors, Tensors]:
+            index = words.read(t)
+            live = tf.size(index)
+            state, saved = cell.step(tf.gather(table, index), [part[:live] for part in state])
+            return state, [*state[:emit], *(saved if training else ())]
+
+        start = [tf.gather(part, packing.order) for part in initial]
+        _, records = _loop(step, start, tf.size(packing.sizes))
+        return [tf.gather(r.concat(), packing.slots) for r in records[:emit]], records[emit:]
+
+    @tf.custom_gradient
+    def with_derivative(table: tf.Tensor, *rest: tf.Tensor) -> tuple[Tensors, Callable]:
+        outputs, saved = forward(table, rest[: len(initial)])
+
+        def derivative(*d_outputs: tf.Tensor) -> Tensors:
+            d_x, d_initial, terms = _backward(cell, packing, initial, saved, d_outputs)
+            d_table = sum_by(d_x, words.concat(), tf.shape(table)[0])
+            return [d_table, *d_initial, *cell.weight_gradients(d_x, terms)]
+
+        return outputs, derivative
+
+    if training:
+        outputs = with_derivative(inputs.table, *initial, *cell.weights)
+    else:
+        outputs, _ = forward(inputs.table, initial)
+    return [inputs.tokens.like(values) for values in outputs]
+
+
+def _backward(
+    cell: Cell,
+    packing: Packing,
+    initial: Tensors,
+    saved: Sequence[tf.TensorArray],
+    d_outputs: Tensors,
+) -> tuple[tf.Tensor, Tensors, Tensors]:
+    """Returns the gradients of the packed inputs and the initial state, and the cell's terms."""
+    tokens = packing.by_step(tf.range(tf.size(packing.slots)))
+    d_outputs = [tf.convert_to_tensor(d) for d in d_outputs]  # A gather sends IndexedSlices.
+
+    def step(t: tf.Tensor, d_state: Tensors) -> tuple[Tensors, Tensors]:
+        index = tokens.read(t)
+        joining = [[0, tf.size(index) - tf.shape(d_state[0])[0]], [0, 0]]
+        d_state = [tf.pad(d, joining) for d in d_state]
+        for part, d_output in enumerate(d_outputs):
+            d_state[part] += tf.gather(d_output, index)
+        d_x, d_state, terms = cell.step_back(d_state, [record.read(t) for record in saved])
+        return d_state, [d_x, *terms]
+
+    nothing = [part[:0] for part in initial]
+    d_initial, records = _loop(step, nothing, tf.size(packing.sizes), backwards=True)
+    d_x, *terms = (record.concat() for record in records)
+    rank = tf.math.invert_permutation(packing.order)
+    return d_x, [tf.gather(d, rank) for d in d_initial], terms
+
+
+def _loop(
+    step: Callable[[tf.Tensor, Tensors], tuple[Tensors, Tensors]],
+    state: Tensors,
+    steps: tf.Tensor,
+    backwards: bool = False,
+) -> tuple[Tensors, list[tf.TensorArray]]:
+    """Repeats `state, record = step(t, state)`; returns the last state and all the records."""
+
+    def when(count: tf.Tensor) -> tf.Tensor:
+        return steps - 1 - count if backwards else count
+
+    def write(arrays: list[tf.TensorArray], t: tf.Tensor, record: Tensors) -> list[tf.TensorArray]:
+        return [array.write(t, value) for array, value in zip(arrays, record, strict=True)]
+
+    def body(count: tf.Tensor, state: Tensors, arrays: list[tf.TensorArray]) -> tuple:
+        state, record = step(when(count), state)
+        return count + 1, list(state), write(arrays, when(count), record)
+
+    # The first step runs outside the loop, and shows what there is to record.
+    state, record = step(when(0), state)
+    arrays = write([_array(value, steps) for value in record], when(0), record)
+    _, state, arrays = tf.while_loop(
+        lambda count, *_: count < steps,
+        body,
+        (1, list(state), arrays),
+        shape_invariants=(
+            tf.TensorShape([]),
+            [_any_rows(part) for part in state],
+            [tf.TensorShape(None)] * len(arrays),
+        ),
+    )
+    return state, arrays
+
+
+def _any_rows(like: tf.Tensor) -> tf.TensorShape:
+    return tf.TensorShape([None, *like.shape[1:]])
+
+
+def _array(like: tf.Tensor, size: tf.Tensor) -> tf.TensorArray:
+    return tf.TensorArray(
+        like.dtype, size, clear_after_read=False, infer_shape=False, element_shape=_any_rows(like)
+    )

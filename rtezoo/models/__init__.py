@@ -1,0 +1,10 @@
+"""The models, one family to a file, and the classes that a new model starts from.
+
+Importing this package lets `keras.saving.load_model` open any of them.
+"""
+
+from rtezoo.models.base import PairModel, Spec
+from rtezoo.models.siamese import SiameseModel, SiameseOptions
+from rtezoo.models.words import WordModel, WordOptions
+
+__all__ = ["PairModel", "SiameseModel", "SiameseOptions", "Spec", "WordModel", "WordOptions"]

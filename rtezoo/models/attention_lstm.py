@@ -1,0 +1,86 @@
+"""After Rocktäschel et al. (2016), arXiv 1509.06664: premise, delimiter and hypothesis in a row.
+
+With y_j the premise's outputs, h_t the hypothesis's and h_N the final one:
+
+    none           h* = tanh(W_x h_N)
+    last           r = Σ_j softmax_j(wᵀ tanh(W_y y_j + W_h h_N)) y_j
+    word_by_word   r_t = Σ_j softmax_j(wᵀ tanh(W_y y_j + W_h h_t + W_r r_{t−1})) y_j
+                         + tanh(W_t r_{t−1});  r = r_N
+                   h* = tanh(W_p r + W_x h_N)
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import keras
+import tensorflow as tf
+
+from rtezoo.config import option
+from rtezoo.layers.attention import WordByWordAttention
+from rtezoo.layers.base import dense
+from rtezoo.layers.pooling import AttentionPool
+from rtezoo.layers.recurrent import LSTM
+from rtezoo.layers.sequences import Pairs, Sequences, Words
+from rtezoo.models.base import Spec
+from rtezoo.models.words import WordModel, WordOptions
+
+
+@dataclass(frozen=True)
+class AttentionOptions(WordOptions):
+    units: int = option(100, "Size of the projected words and of every state.", least=1)
+    encoding: Literal["concatenated", "conditional"] = option(
+        "concatenated", "One LSTM reads on into the hypothesis, or a second takes its cell state."
+    )
+    attention: Literal["none", "last", "word_by_word"] = option(
+        "last", "Attend to the premise never, from the final state, or at every word."
+    )
+    dropout: float = option(0.1, "Dropout on the pair's final vector.", below=1)
+
+
+class AttentionLSTM(WordModel):
+    Options = AttentionOptions
+
+    def __init__(self, options: AttentionOptions, spec: Spec) -> None:
+        super().__init__(options, spec)
+        k = options.units
+        self.projection = dense(options.vector_size, k, bias=False)
+        self.delimiter = self.add_weight((1, k), "random_uniform", name="delimiter")
+        self.lstm = LSTM(k, k)
+        self.second_lstm = LSTM(k, k) if options.encoding == "conditional" else None
+        if options.attention != "none":
+            kind = AttentionPool if options.attention == "last" else WordByWordAttention
+            self.attention = kind(k)
+            self.w_p = dense(k, k, bias=False)
+        self.w_x = dense(k, k, bias=False)
+        self.dropout = keras.layers.Dropout(options.dropout)
+        self.classifier = dense(k, len(spec.labels))
+
+    def network(self, batch: Pairs, training: bool = False) -> tf.Tensor:
+        premise, hypothesis = self._read(batch, training)
+        h_n = hypothesis.last()
+        joint = self.w_x(h_n)
+        if self.options.attention == "last":
+            joint += self.w_p(self.attention(premise, h_n))
+        elif self.options.attention == "word_by_word":
+            joint += self.w_p(self.attention(premise, hypothesis, training=training))
+        return self.classifier(self.dropout(tf.tanh(joint), training=training))
+
+    def _read(self, batch: Pairs, training: bool) -> tuple[Sequences, Sequences]:
+        """Returns the outputs at each pair's premise words and hypothesis words.
+
+        Reading on from a premise's final state equals reading the joined sequence, and lets
+        pairs share a premise.
+        """
+        words = self.embedding(batch.sentences, training=training)
+        table = tf.concat([self.projection(words.table), self.delimiter], 0)
+        distinct, premise_of = tf.unique(batch.first)
+        premises = Words(table, words.tokens.take(distinct))
+        y, ends = self.lstm.read(premises, final=True, training=training)
+        h, c = (tf.gather(part, premise_of) for part in ends)
+        if self.second_lstm is None:
+            lstm, start = self.lstm, (h, c)
+        else:
+            lstm, start = self.second_lstm, (tf.zeros_like(h), c)
+        rest = words.tokens.take(batch.second).prepend(tf.shape(words.table)[0])
+        outputs, _ = lstm.read(Words(table, rest), start, training=training)
+        return y.take(premise_of), outputs.spans(outputs.starts + 1, outputs.lengths - 1)

@@ -1,0 +1,156 @@
+"""What every model in the zoo is: a `keras.Model` from two columns of raw text to logits."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from rtezoo import config, registry
+from rtezoo.errors import ConfigError, DataError
+from rtezoo.text.tokenizer import as_tensor
+
+NLI_LABELS = ("entailment", "neutral", "contradiction")
+
+
+@dataclass(frozen=True)
+class Spec:
+    """What a model takes from its data.
+
+    Attributes:
+        name: The model's name in the registry.
+        labels: The name of each logit.
+        vocabulary: The strings that have weights of their own.
+        pretrained: How many of them, from the first, have a vector from a file.
+    """
+
+    name: str
+    labels: tuple[str, ...] = NLI_LABELS
+    vocabulary: tuple[str, ...] = dataclasses.field(default=(), repr=False)
+    pretrained: int = 0
+
+
+class Labelled(Protocol):
+    """Labelled pairs: `first` and `second` index `texts`, and `targets` index `labels`."""
+
+    @property
+    def texts(self) -> Sequence[str]: ...
+    @property
+    def first(self) -> np.ndarray: ...
+    @property
+    def second(self) -> np.ndarray: ...
+    @property
+    def labels(self) -> tuple[str, ...]: ...
+    @property
+    def targets(self) -> np.ndarray: ...
+
+
+class PairModel(keras.Model):
+    """Scores pairs of texts in two halves: `preprocess`, then `network`.
+
+    Call arguments:
+        inputs: `{"premise": texts, "hypothesis": texts}`, as lists or string tensors.
+
+    Returns:
+        Logits, `(pairs, len(labels))`. A pair's logits do not depend on the rest of its batch.
+    """
+
+    Options: ClassVar[type[config.Options]] = config.Options
+    Fitting: ClassVar[type[config.Fitting]] = config.Descent
+    fields: ClassVar[tuple[str, str]] = ("premise", "hypothesis")
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        # All models are saved under one Keras name, and `from_config` asks the registry. So a
+        # file names no module, and opens before its model's module is imported.
+        keras.saving.register_keras_serializable("rtezoo", "PairModel")(cls)
+
+    def __init__(self, options: Any, spec: Spec) -> None:
+        super().__init__(name=spec.name)
+        self.options, self.spec = options, spec
+        self.supports_jit = False  # XLA has no string ops.
+        self.built = True
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.spec.labels
+
+    def preprocess(self, first: tf.Tensor, second: tf.Tensor) -> Any:
+        """Turns two string tensors, `(pairs,)`, into what `network` reads. It has no weights."""
+        raise NotImplementedError
+
+    def network(self, batch: Any, training: bool = False) -> tf.Tensor:
+        """Returns the logits of a preprocessed batch."""
+        raise NotImplementedError
+
+    def lookup_tables(self) -> list[Any]:
+        """Returns the TensorFlow tables that `preprocess` reads, which an export must hold."""
+        raise NotImplementedError
+
+    @classmethod
+    def fit_directly(
+        cls, options: Any, spec: Spec, train: Labelled, dev: Labelled, weights: np.ndarray
+    ) -> "PairModel":
+        """Returns a fitted model, for a class whose `Fitting` is not `config.Descent`.
+
+        `weights` holds the weight of each label in the loss.
+        """
+        raise NotImplementedError
+
+    def why_no_embeddings(self) -> str | None:
+        """Returns why `embed` cannot work, or None if it can."""
+        return "it reads both sentences together"
+
+    def embed(self, texts: tf.Tensor) -> tf.Tensor:
+        """Returns one vector per text, `(texts, width)`."""
+        raise ConfigError(f"{self.name} has no sentence vectors: {self.why_no_embeddings()}.")
+
+    def decide(self, inputs: Mapping[str, tf.Tensor]) -> tuple[tf.Tensor, tf.Tensor]:
+        """Returns the probabilities, `(pairs, labels)`, and each pair's label number."""
+        logits = self(inputs)
+        return tf.nn.softmax(logits), tf.argmax(logits, axis=1)
+
+    def call(self, inputs: Mapping[str, tf.Tensor], training: bool = False) -> tf.Tensor:
+        first, second = (tf.reshape(inputs[field], [-1]) for field in self.fields)
+        message = "Expected equally many texts in {} and {}.".format(*self.fields)
+        equal = tf.equal(tf.size(first), tf.size(second))
+        with tf.control_dependencies([tf.raw_ops.Assert(condition=equal, data=[message])]):
+            return self.network(self.preprocess(first, second), training=bool(training))
+
+    def __call__(self, inputs: Mapping[str, Any], *args: Any, **kwargs: Any) -> tf.Tensor:
+        return super().__call__(self._as_tensors(inputs), *args, **kwargs)
+
+    def predict(self, x: Any, *args: Any, **kwargs: Any) -> np.ndarray:
+        return super().predict(self._as_tensors(x) if isinstance(x, Mapping) else x, *args, **kwargs)
+
+    def compute_output_spec(self, inputs: Any, *args: Any, **kwargs: Any) -> keras.KerasTensor:
+        return keras.KerasTensor((None, len(self.labels)))
+
+    def get_config(self) -> dict[str, Any]:
+        return {"options": dataclasses.asdict(self.options), **vars(self.spec)}
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any], custom_objects: Any = None) -> "PairModel":
+        if config["name"] == registry.VOTE:
+            from rtezoo.models.vote import Vote, VoteOptions
+
+            members = [keras.saving.deserialize_keras_object(m) for m in config["members"]]
+            return Vote(VoteOptions(**config["options"]), members)
+        builder = registry.find(config["name"]).builder
+        labels, vocabulary = tuple(config["labels"]), tuple(config["vocabulary"])
+        spec = Spec(config["name"], labels, vocabulary, config["pretrained"])
+        return builder(builder.Options(**config["options"]), spec)
+
+    def _as_tensors(self, inputs: Mapping[str, Any]) -> dict[str, tf.Tensor]:
+        """Keras would take a list of strings for a structure of many inputs."""
+        if not isinstance(inputs, Mapping) or not all(field in inputs for field in self.fields):
+            got = list(inputs) if isinstance(inputs, Mapping) else type(inputs).__name__
+            raise DataError(f"Expected a dict with the keys {list(self.fields)}, but got {got}.")
+        columns = {field: inputs[field] for field in self.fields}
+        return {
+            field: texts if isinstance(texts, keras.KerasTensor) else as_tensor(texts)
+            for field, texts in columns.items()
+        }

@@ -1,0 +1,69 @@
+"""Liu, Sun, Lin and Wang (2016), arXiv 1605.09090: a BiLSTM that attends to its own mean.
+
+    r_ave = mean_t y_t                            siamese_bilstm stops here
+    e_t   = wᵀ tanh(W_y y_t + W_h r_ave)
+    r_att = Σ_t softmax(e)_t y_t                  inner_attention
+    m     = [u; u⊙v; u−v; v]
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import tensorflow as tf
+
+from rtezoo.config import option
+from rtezoo.layers.pooling import AttentionPool, MeanPool, Pool
+from rtezoo.layers.recurrent import LSTM, Bidirectional
+from rtezoo.layers.sequences import Pairs, Sequences, shared_tokens
+from rtezoo.models.siamese import Encoder, SiameseModel, SiameseOptions
+from rtezoo.text.tokenizer import EMPTY
+
+
+@dataclass(frozen=True)
+class LiuOptions(SiameseOptions):
+    invert_premise: bool = option(False, "Reverse the premise's words.")
+    double: Literal["none", "premise", "hypothesis"] = option("none", "The sentence to read twice.")
+    differentiate: bool = option(False, "Delete from both sentences every word that they share.")
+
+
+class SiameseBiLSTM(SiameseModel):
+    Options = LiuOptions
+    pooling: type[Pool] = MeanPool
+
+    def make_encoder(self, options: LiuOptions) -> Encoder:
+        bilstm = Bidirectional(LSTM, options.vector_size, options.units)
+        return Encoder(bilstm, self.pooling(bilstm.width))
+
+    def match(self, u: tf.Tensor, v: tf.Tensor) -> list[tf.Tensor]:
+        return [u, u * v, u - v, v]
+
+    def network(self, batch: Pairs, training: bool = False) -> tf.Tensor:
+        options = self.options
+        if options.differentiate or options.invert_premise or options.double != "none":
+            batch = Pairs.of(*self._apply_input_strategies(*batch.sides()))
+        return super().network(batch, training)
+
+    def why_no_embeddings(self) -> str | None:
+        if self.options.differentiate:
+            return "with differentiate=true, each sentence's vector depends on the other sentence"
+        return None
+
+    def _apply_input_strategies(
+        self, premise: Sequences, hypothesis: Sequences
+    ) -> tuple[Sequences, Sequences]:
+        if self.options.differentiate:
+            empty = self.vocabulary(tf.constant(EMPTY))
+            sides = zip((premise, hypothesis), shared_tokens(premise, hypothesis), strict=True)
+            rests = [side.keep(~shared) for side, shared in sides]
+            premise, hypothesis = (rest.prepend(empty, rest.lengths == 0) for rest in rests)
+        if self.options.invert_premise:
+            premise = premise.reversed()
+        if self.options.double == "premise":
+            premise = premise.doubled()
+        if self.options.double == "hypothesis":
+            hypothesis = hypothesis.doubled()
+        return premise, hypothesis
+
+
+class InnerAttention(SiameseBiLSTM):
+    pooling = AttentionPool

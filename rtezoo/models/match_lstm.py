@@ -1,0 +1,52 @@
+"""Wang and Jiang (2016), arXiv 1512.08849: match the hypothesis to the premise word by word.
+
+With s_j the premise's states, s_0 = 0 to match nothing, and h_k the hypothesis's:
+
+    a_k = Σ_j softmax_j(wᵀ tanh(W_s s_j + W_t h_k + W_m m_{k−1})) s_j
+    m_k = LSTM([a_k; h_k], previous state)
+    logits = W m_N + b
+"""
+
+from dataclasses import dataclass
+
+import keras
+import tensorflow as tf
+
+from rtezoo.config import option
+from rtezoo.layers import attention
+from rtezoo.layers.base import dense
+from rtezoo.layers.recurrent import LSTM
+from rtezoo.layers.sequences import Pairs, Words
+from rtezoo.models.base import Spec
+from rtezoo.models.words import WordModel, WordOptions
+
+
+@dataclass(frozen=True)
+class MatchOptions(WordOptions):
+    units: int = option(300, "Size of every state.", least=1)
+    shared_encoder: bool = option(True, "One LSTM encodes both sentences, not one each.")
+    dropout: float = option(0.0, "Dropout on the final matching state.", below=1)
+
+
+class MatchLSTM(WordModel):
+    Options = MatchOptions
+
+    def __init__(self, options: MatchOptions, spec: Spec) -> None:
+        super().__init__(options, spec)
+        sizes = options.vector_size, options.units
+        self.encoder = LSTM(*sizes)
+        self.second_encoder = None if options.shared_encoder else LSTM(*sizes)
+        self.matcher = attention.MatchLSTM(options.units)
+        self.dropout = keras.layers.Dropout(options.dropout)
+        self.classifier = dense(options.units, len(spec.labels))
+
+    def network(self, batch: Pairs, training: bool = False) -> tf.Tensor:
+        words = self.embedding(batch.sentences, training=training)
+        if self.second_encoder is None:
+            s, h = batch._replace(sentences=self.encoder(words, training=training)).sides()
+        else:
+            premise, hypothesis = batch._replace(sentences=words.tokens).sides()
+            s = self.encoder(Words(words.table, premise), training=training)
+            h = self.second_encoder(Words(words.table, hypothesis), training=training)
+        m_n = self.matcher(s.prepend(tf.zeros([self.options.units])), h, training=training)
+        return self.classifier(self.dropout(m_n, training=training))

@@ -1,0 +1,73 @@
+"""Siamese models: one encoder makes a vector of each sentence, and a head compares the two."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import keras
+import tensorflow as tf
+
+from rtezoo.config import option
+from rtezoo.layers.base import Layer, dense
+from rtezoo.layers.sequences import Pairs, Words
+from rtezoo.models.base import Spec
+from rtezoo.models.words import WordModel, WordOptions
+
+
+@dataclass(frozen=True)
+class SiameseOptions(WordOptions):
+    units: int = option(300, "Size of the encoder's state, per direction.", least=1)
+    hidden: int = option(512, "Size of the classifier's hidden layer.", least=1)
+    activation: Literal["linear", "tanh", "relu"] = option("linear", "The hidden layer's.")
+    match_dropout: float = option(0.0, "Dropout on the classifier's input.", below=1)
+    dropout: float = option(0.0, "Dropout on the classifier's hidden layer.", below=1)
+
+
+class Encoder(Layer):
+    """A reader of words, then a pooling of its states: `Words` -> `(sentences, width)`."""
+
+    def __init__(self, reader: keras.Layer, pool: keras.Layer) -> None:
+        super().__init__()
+        self.reader, self.pool, self.width = reader, pool, pool.width
+
+    def call(self, words: Words, training: bool = False) -> tf.Tensor:
+        return self.pool(self.reader(words, training=training))
+
+
+class SiameseModel(WordModel):
+    """logits = W_2 dropout(activation(W_1 match(u, v) + b_1)) + b_2.
+
+    A subclass supplies `make_encoder`.
+    """
+
+    Options = SiameseOptions
+
+    def __init__(self, options: SiameseOptions, spec: Spec) -> None:
+        super().__init__(options, spec)
+        self.encoder = self.make_encoder(options)
+        self.match_dropout = keras.layers.Dropout(options.match_dropout)
+        self.hidden = dense(4 * self.encoder.width, options.hidden, options.activation)
+        self.dropout = keras.layers.Dropout(options.dropout)
+        self.classifier = dense(options.hidden, len(spec.labels))
+
+    def make_encoder(self, options: Any) -> keras.Layer:
+        """Returns a layer from `Words` to one vector per sentence, whose size is its `width`."""
+        raise NotImplementedError
+
+    def match(self, u: tf.Tensor, v: tf.Tensor) -> list[tf.Tensor]:
+        """Returns the four vectors that the classifier reads."""
+        return [u, v, tf.abs(u - v), u * v]
+
+    def network(self, batch: Pairs, training: bool = False) -> tf.Tensor:
+        words = self.embedding(batch.sentences, training=training)
+        vectors = self.encoder(words, training=training)
+        u, v = tf.gather(vectors, batch.first), tf.gather(vectors, batch.second)
+        match = self.match_dropout(tf.concat(self.match(u, v), axis=1), training=training)
+        return self.classifier(self.dropout(self.hidden(match), training=training))
+
+    def why_no_embeddings(self) -> str | None:
+        return None
+
+    def embed(self, texts: tf.Tensor) -> tf.Tensor:
+        if self.why_no_embeddings():
+            return super().embed(texts)
+        return self.encoder(self.embedding(self.word_ids(texts)))

@@ -1,0 +1,60 @@
+"""The base of every neural model: text -> word ids -> word vectors."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import tensorflow as tf
+
+from rtezoo import config
+from rtezoo.config import option
+from rtezoo.layers.embedding import Embedding
+from rtezoo.layers.sequences import Pairs, Sequences
+from rtezoo.models.base import PairModel, Spec
+from rtezoo.text.tokenizer import tokenize
+from rtezoo.text.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class WordOptions(config.Options):
+    vector_size: int = option(300, "Size of a word vector, unless a vector file sets it.", least=1)
+    frequent_words: int = option(
+        50_000, "Words from the top of the vector file that are kept beside the training words."
+    )
+    buckets: int = option(4096, "Vectors that unknown words share, by their hash.", least=1)
+    tune_vectors: bool = option(False, "Train the vectors that come from the file.")
+    other_words: Literal["fixed", "learned", "context"] = option(
+        "fixed",
+        "What a word that the vector file lacks gets: a random vector, fixed or learned, or the "
+        "mean of its neighbours. With no file, every vector is learned.",
+    )
+    input_dropout: float = option(0.0, "Dropout on the word vectors.", below=1)
+
+
+class WordModel(PairModel):
+    """A model whose `network` reads `Pairs` of word ids through `self.embedding`."""
+
+    Options = WordOptions
+
+    def __init__(self, options: WordOptions, spec: Spec) -> None:
+        super().__init__(options, spec)
+        self.vocabulary = Vocabulary(spec.vocabulary)
+        self.embedding = Embedding(
+            options.vector_size,
+            pretrained=spec.pretrained,
+            words=len(spec.vocabulary),
+            buckets=options.buckets,
+            tune_pretrained=options.tune_vectors,
+            others=options.other_words if spec.pretrained else "learned",
+            dropout=options.input_dropout,
+        )
+
+    def word_ids(self, texts: tf.Tensor) -> Sequences:
+        tokens, lengths = tokenize(texts)
+        return Sequences(self.vocabulary(tokens), lengths)
+
+    def preprocess(self, first: tf.Tensor, second: tf.Tensor) -> Pairs:
+        texts, index = tf.unique(tf.concat([first, second], 0))
+        return Pairs(self.word_ids(texts), *tf.split(index, 2))
+
+    def lookup_tables(self) -> list[Any]:
+        return self.vocabulary.tables

@@ -1,0 +1,130 @@
+"""The zoo's catalogue: name -> task, summary, builder and recipe. Listing needs no TensorFlow."""
+
+import functools
+import os
+import pkgutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import metadata, resources
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from rtezoo.config import Fitting, Options, refuse_unknown
+from rtezoo.errors import ConfigError, suggest
+
+TASKS = ("entailment", "ranking")
+ENTRY_POINT_GROUP = "rtezoo.models"
+VOTE = "vote"  # The model name of a vote's run folder, which no builder may take.
+
+Recipe = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A registered model."""
+
+    name: str
+    task: str
+    summary: str
+    location: Any  # A `PairModel` subclass, or "module:Class" to import when it is needed.
+    defaults: Mapping[str, Any]
+
+    @property
+    def builder(self) -> Any:
+        if isinstance(self.location, str):
+            return pkgutil.resolve_name(self.location)
+        return self.location
+
+    def configure(
+        self, recipe: Recipe | None = None, overrides: Mapping[str, Any] | None = None
+    ) -> tuple[Options, Fitting]:
+        """Returns the model's options and its training options.
+
+        `overrides` win over `recipe`, which wins over the model's default recipe.
+        """
+        values = {**self.defaults, **(self._read(recipe) if recipe else {}), **(overrides or {})}
+        model, fitting = self.builder.Options, self.builder.Fitting
+        refuse_unknown(values, model.names() + fitting.names(), self.name)
+        return model.pick(values), fitting.pick(values)
+
+    def _read(self, recipe: Recipe) -> Mapping[str, Any]:
+        if recipe in ("paper", f"paper/{self.name}", f"paper/{self.name}.yaml"):
+            packaged = resources.files("zoo_configs") / "paper" / f"{self.name}.yaml"
+            if not packaged.is_file():
+                raise ConfigError(f"{self.name} has no paper recipe.")
+            return yaml.safe_load(packaged.read_bytes())["options"]
+        try:
+            content = yaml.safe_load(Path(recipe).expanduser().read_bytes())
+        except (OSError, yaml.YAMLError) as error:
+            raise ConfigError(
+                f"Cannot read the recipe {recipe}: {error}\nGive a YAML file, or 'paper'."
+            ) from error
+        if not isinstance(content, dict) or not isinstance(content.get("options"), dict):
+            raise ConfigError(f"{recipe}: expected 'options:', then indented 'name: value' lines.")
+        refuse_unknown(content, ["task", "summary", "builder", "options"], f"The top of {recipe}")
+        return content["options"]
+
+
+def register(
+    name: str,
+    builder: Any,
+    *,
+    task: str = "entailment",
+    summary: str = "",
+    options: Mapping[str, Any] | None = None,
+) -> None:
+    """Adds a model to the zoo.
+
+    Args:
+        name: What `build`, `train` and `--model` call it.
+        builder: A `rtezoo.models.PairModel` subclass, or "module:Class" to import it lazily.
+        task: "entailment" or "ranking".
+        summary: One line for `rtezoo list`.
+        options: Its default recipe: model and training options that differ from the class's.
+    """
+    _check_task(task)
+    if name in _entries() or name == VOTE:
+        raise ConfigError(f"The model name {name!r} is taken. Register yours under another.")
+    _entries()[name] = Entry(name, task, summary, builder, dict(options or {}))
+
+
+def list_models(task: str | None = None) -> list[str]:
+    """Returns the names of all models, or of those for one task."""
+    if task is not None:
+        _check_task(task)
+    _import_plugins()
+    return sorted(name for name, entry in _entries().items() if task in (None, entry.task))
+
+
+def find(name: str) -> Entry:
+    """Returns the entry called `name`, or raises with the nearest name."""
+    if name not in _entries() and name not in (names := list_models()):
+        raise ConfigError(f"There is no model {name!r}. {suggest(str(name), names)}")
+    return _entries()[name]
+
+
+def _check_task(task: str) -> None:
+    if task not in TASKS:
+        raise ConfigError(f"There is no task {task!r}. {suggest(task, TASKS)}")
+
+
+@functools.cache
+def _entries() -> dict[str, Entry]:
+    """The catalogue, which starts with one entry per packaged recipe."""
+    entries = {}
+    for file in resources.files("zoo_configs").iterdir():
+        if file.name.endswith(".yaml"):
+            name, recipe = file.name.removesuffix(".yaml"), yaml.safe_load(file.read_bytes())
+            entries[name] = Entry(
+                name, recipe["task"], recipe["summary"], recipe["builder"], recipe["options"]
+            )
+    return entries
+
+
+@functools.cache
+def _import_plugins() -> None:
+    """Imports the modules that installed packages name; each calls `register`."""
+    for point in metadata.entry_points(group=ENTRY_POINT_GROUP):
+        point.load()

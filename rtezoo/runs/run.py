@@ -1,0 +1,163 @@
+"""A trained model, ready to predict, evaluate and export."""
+
+import collections
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from rtezoo.data.examples import Examples, read_examples
+from rtezoo.data.tables import Source
+from rtezoo.errors import DataError
+from rtezoo.models.base import PairModel
+from rtezoo.runs import folder
+from rtezoo.runs.export import export
+from rtezoo.tasks import entailment
+from rtezoo.text.tokenizer import as_tensor, refusing_long_text
+
+Pair = tuple[str, str]
+
+# A batch ends at about this many characters: enough for some 500 short pairs to share their
+# words' projections, and few enough that long texts take no more memory.
+_BATCH_CHARACTERS = 60_000
+_ROW_CHARACTERS = 8  # What a text costs beyond its own characters.
+_BATCHES_IN_FLIGHT = 3  # One batch's small, sequential ops cannot keep even two cores busy.
+
+
+class Run:
+    """A trained model.
+
+    Attributes:
+        model: The `keras.Model`.
+        record: How it was trained: its training options and its data's fingerprints.
+        metrics: Its scores on dev and test, and the history of its training.
+        path: Its folder, or None if it was not saved.
+    """
+
+    def __init__(
+        self,
+        model: PairModel,
+        record: Mapping[str, Any] | None = None,
+        metrics: Mapping[str, Any] | None = None,
+        path: Path | None = None,
+    ) -> None:
+        self.model, self.path = model, path
+        self.record, self.metrics = dict(record or {}), dict(metrics or {})
+        texts = tf.TensorSpec([None], tf.string)
+        self._decide = _traced(
+            lambda *columns: model.decide(dict(zip(model.fields, columns, strict=True))), texts, texts
+        )
+        self._embed = _traced(lambda column: [model.embed(column)], texts)
+
+    def __repr__(self) -> str:
+        return f"<Run {self.model.name} labels={self.labels} path={self.path}>"
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.model.labels
+
+    def predict_proba(self, pairs: Iterable[Pair]) -> np.ndarray:
+        """Returns each label's probability for each pair, `(pairs, len(labels))`."""
+        return self.decide(pairs)[0]
+
+    def predict(self, pairs: Iterable[Pair]) -> list[str]:
+        """Returns the label of each pair."""
+        return [self.labels[number] for number in self.decide(pairs)[1].tolist()]
+
+    def decide(self, pairs: Iterable[Pair]) -> tuple[np.ndarray, np.ndarray]:
+        """Returns the probabilities and each pair's label number, from one pass."""
+        probabilities, numbers = _apply(self._decide, map(_as_pair, _rows(pairs)), 2)
+        return probabilities, numbers
+
+    def embed(self, sentences: Iterable[str]) -> np.ndarray:
+        """Returns one vector per sentence, if the model encodes each sentence by itself."""
+        if isinstance(sentences, str):
+            raise DataError("Expected a list of sentences, but got one. Put it in a list.")
+        return _apply(self._embed, ((sentence,) for sentence in sentences), 1)[0]
+
+    def evaluate(
+        self,
+        data: Source | Examples,
+        *,
+        columns: Mapping[str, str] | None = None,
+        label_map: Mapping[Any, Any] | None = None,
+    ) -> dict[str, Any]:
+        """Scores labelled pairs: a file, a list of files, a data frame or rows.
+
+        Returns:
+            `examples`, `skipped`, `accuracy`, `macro_f1`, `classes` (precision, recall and F1 by
+            label) and `confusion` (true labels down, predicted ones across).
+        """
+        if not isinstance(data, Examples):
+            data = read_examples(data, columns=columns, label_map=label_map)
+        examples = data.with_labels(self.labels)
+        return entailment.score(examples, self.decide(examples.pairs())[1])
+
+    def export(self, path: str | os.PathLike[str]) -> Path:
+        """Writes a SavedModel as the next numbered version under `path`; returns its folder."""
+        return export(self.model, Path(path).expanduser())
+
+    def save(self, destination: folder.Destination) -> None:
+        """Writes the run folder, with its SavedModel."""
+        self.path = destination.publish(self.model, self.record, self.metrics)
+
+
+def load(path: str | os.PathLike[str]) -> Run:
+    """Opens the run folder that `train` or `vote` wrote."""
+    path = Path(path).expanduser()
+    return Run(*folder.read(path), path)
+
+
+def _traced(function: Callable[..., Any], *signature: tf.TensorSpec) -> Any:
+    return tf.function(function, input_signature=signature, autograph=False)
+
+
+def _rows(pairs: Any) -> Iterable[Any]:
+    return pairs.itertuples(index=False) if hasattr(pairs, "itertuples") else pairs
+
+
+def _as_pair(row: Any) -> Pair:
+    if isinstance(row, tuple | list | np.ndarray) and len(row) == 2:
+        return row[0], row[1]
+    raise DataError(f"Expected a list of (premise, hypothesis) pairs, but it holds {row!r:.80}.")
+
+
+def _batches(rows: Iterable[tuple[str, ...]], columns: int) -> Iterator[list[tf.Tensor]]:
+    """Yields one string tensor per column. The last batch is empty only if it is the only one."""
+    batch: list[tuple[str, ...]] = []
+    size = 0
+    for row in rows:
+        if size >= _BATCH_CHARACTERS:
+            yield [as_tensor(column) for column in zip(*batch, strict=True)]
+            batch, size = [], 0
+        batch.append(row)
+        for text in row:
+            size += len(str(text)) + _ROW_CHARACTERS
+    yield [as_tensor([row[column] for row in batch]) for column in range(columns)]
+
+
+def _apply(function: Any, rows: Iterable[tuple[str, ...]], columns: int) -> list[np.ndarray]:
+    """Calls a traced function on `rows`, several batches at a time, and joins its outputs."""
+    graph = function.get_concrete_function()
+
+    def call(batch: list[tf.Tensor]) -> list[np.ndarray]:
+        with refusing_long_text():
+            return [output.numpy() for output in graph(*batch)]
+
+    results = []
+    running: collections.deque[Future[list[np.ndarray]]] = collections.deque()
+    batches = _batches(rows, columns)
+    last = next(batches)
+    with ThreadPoolExecutor(_BATCHES_IN_FLIGHT) as pool:
+        for following in batches:
+            running.append(pool.submit(call, last))
+            last = following
+            if len(running) > _BATCHES_IN_FLIGHT:
+                results.append(running.popleft().result())
+        tail = call(last)  # In this thread, so that a small input starts no other.
+        results += [*(future.result() for future in running), tail]
+    return [np.concatenate(parts) for parts in zip(*results, strict=True)]

@@ -1,0 +1,1 @@
+"""What differs between tasks: their loss, their metrics and their serving signatures."""

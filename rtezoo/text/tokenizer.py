@@ -1,0 +1,79 @@
+"""The one tokenizer. It is made of graph ops, so training and serving cannot disagree."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+import tensorflow as tf
+import tensorflow_text
+
+from rtezoo.errors import DataError
+
+MAX_TOKENS = 4096
+EMPTY = "<empty>"  # The one token of a text that has none. No text is ever split into it.
+
+_TOO_LONG = f"A text is longer than the limit of {MAX_TOKENS:,} tokens. Split it. It begins:"
+_SPELLINGS = {  # What word processors and treebanks write, and what vector files hold.
+    "[‘’]": "'",
+    "[“”]|``|''": '"',
+}
+_SET_APART = "|".join(
+    [
+        r"n't\b|'(?:s|m|d|re|ve|ll)\b",  # Clitics, split off as in GloVe: do n't, it 's.
+        r"\d+(?:[.,:]\d+)+",  # 3.50, 1,000 and 10:30 stay whole.
+        r"\.\.\.|--",
+        r"[\p{Han}\p{Hiragana}\p{Katakana}]",  # Scripts written without spaces.
+        r"[^\pL\pM\pN\s]",
+    ]
+)
+
+
+def fold(texts: tf.Tensor) -> tf.Tensor:
+    """Normalises Unicode (NFKC) and letter case."""
+    return tensorflow_text.case_fold_utf8(texts)
+
+
+def tokenize(texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Splits `(texts,)` strings into words, numbers and punctuation marks.
+
+    Returns:
+        All tokens end to end, and each text's int32 count of them, which is at least 1.
+    """
+    spaced = fold(tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8"))  # Mends invalid bytes.
+    for spelling, plain in {**_SPELLINGS, r"[\p{Z}\p{Cc}]": " "}.items():
+        spaced = tf.strings.regex_replace(spaced, spelling, plain)
+    spaced = tf.strings.regex_replace(spaced, _SET_APART, r" \0 ")
+    spaced = tf.strings.regex_replace(spaced, "^ *$", EMPTY)
+    tokens = tensorflow_text.WhitespaceTokenizer().tokenize(spaced)
+    lengths = tf.cast(tokens.row_lengths(), tf.int32)
+    too_long = tf.gather(texts, tf.where(lengths > MAX_TOKENS)[:1, 0])
+    start = tf.strings.regex_replace(tf.strings.substr(too_long, 0, 60), r"[^ -~]", "?")
+    check = tf.raw_ops.Assert(condition=tf.equal(tf.size(too_long), 0), data=[_TOO_LONG, start])
+    with tf.control_dependencies([check]):
+        return tf.identity(tokens.values), tf.identity(lengths)
+
+
+def as_tensor(texts: Sequence[str] | tf.Tensor) -> tf.Tensor:
+    """Returns a list, array or column of texts as a string tensor, `(texts,)`."""
+    if tf.is_tensor(texts):
+        return texts
+    if isinstance(texts, str | bytes):
+        raise DataError(f"Expected a list of texts, but got the single text {texts[:60]!r}.")
+    texts = list(texts)
+    for text in texts:
+        if not isinstance(text, str | bytes):
+            raise DataError(f"Expected a text, but got {text!r:.60}. Use '' for a missing one.")
+    encoded = [text.encode(errors="replace") if isinstance(text, str) else text for text in texts]
+    return tf.constant(encoded, tf.string)
+
+
+@contextlib.contextmanager
+def refusing_long_text() -> Iterator[None]:
+    """Turns the graph's refusal of an overlong text into a `DataError`."""
+    try:
+        yield
+    except tf.errors.InvalidArgumentError as error:
+        _, found, rest = error.message.rpartition(_TOO_LONG)
+        if not found:
+            raise
+        start = rest.splitlines()[0].split(" [Op:")[0].strip("[] ")
+        raise DataError(f"{_TOO_LONG} {start!r}") from None

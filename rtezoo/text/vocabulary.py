@@ -1,0 +1,53 @@
+"""Which words a model knows, and their ids."""
+
+import collections
+from collections.abc import Sequence
+
+import tensorflow as tf
+
+from rtezoo.text.tokenizer import EMPTY, as_tensor, fold, refusing_long_text, tokenize
+
+_HASHES = 2**30
+_CHUNK = 20_000
+
+
+class Vocabulary:
+    """Maps strings to int32 ids inside the graph.
+
+    A known string's id is its place in `words`. Any other gets a hash above those, so two unknown
+    words still have equal ids only if they are equal (but for a chance of one in a billion).
+    """
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self.size = len(words)
+        self.tables = []  # What an export must hold on to.
+        if words:
+            with tf.init_scope():
+                entries = tf.lookup.KeyValueTensorInitializer(
+                    tf.constant(words), tf.range(len(words), dtype=tf.int64)
+                )
+                self.tables.append(tf.lookup.StaticHashTable(entries, default_value=-1))
+
+    def __call__(self, tokens: tf.Tensor) -> tf.Tensor:
+        ids = self.size + tf.strings.to_hash_bucket_fast(tokens, _HASHES)
+        for table in self.tables:
+            found = table.lookup(tokens)
+            ids = tf.where(found >= 0, found, ids)
+        return tf.cast(ids, tf.int32)
+
+
+def count_words(texts: Sequence[str]) -> collections.Counter[str]:
+    """Counts the tokens of `texts`."""
+    counts: collections.Counter[str] = collections.Counter()
+    for start in range(0, len(texts), _CHUNK):
+        with refusing_long_text():
+            tokens, _ = tokenize(as_tensor(texts[start : start + _CHUNK]))
+        words, _, times = tf.unique_with_counts(tokens)
+        counts.update(dict(zip(map(bytes.decode, words.numpy()), times.numpy().tolist(), strict=True)))
+    del counts[EMPTY]
+    return counts
+
+
+def folded(words: Sequence[str]) -> list[str]:
+    """Returns each word as the tokenizer would spell it."""
+    return [word.decode() for word in fold(as_tensor(words)).numpy()]

@@ -1,0 +1,1 @@
+"""Making runs: the one gradient loop, and the pipelines around it."""

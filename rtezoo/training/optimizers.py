@@ -1,0 +1,100 @@
+"""Update rules on TensorFlow's fused kernels.
+
+Keras's optimizers pass over each weight about ten times, rewrite a whole embedding table for a
+few hundred words, and clip before replicas' gradients are summed. These make one pass, and take
+gradients that are already summed and clipped, so each replica applies the same update.
+"""
+
+import abc
+from collections.abc import Sequence
+
+import tensorflow as tf
+
+Gradient = tf.Tensor | tf.IndexedSlices
+_EPSILON = 1e-7
+
+
+class Optimizer(abc.ABC):
+    """Updates `variables`, keeping `slot_count` running statistics of each."""
+
+    slot_count = 0
+
+    def __init__(self, variables: Sequence[tf.Variable]) -> None:
+        self.variables = variables
+        self.slots = [
+            [tf.Variable(tf.zeros(v.shape, v.dtype), trainable=False) for _ in range(self.slot_count)]
+            for v in variables
+        ]
+
+    def apply(self, gradients: Sequence[Gradient], rate: tf.Tensor, step: tf.Tensor) -> None:
+        """Takes step number `step`, from 1. Sparse gradients must name each row once."""
+        for variable, slots, gradient in zip(self.variables, self.slots, gradients, strict=True):
+            update = self.update_rows if isinstance(gradient, tf.IndexedSlices) else self.update
+            update([variable, *slots], gradient, rate, step)
+
+    @abc.abstractmethod
+    def update(
+        self, state: Sequence[tf.Variable], gradient: tf.Tensor, rate: tf.Tensor, step: tf.Tensor
+    ) -> None:
+        """Updates a variable and its slots."""
+
+    def update_rows(
+        self, state: Sequence[tf.Variable], rows: tf.IndexedSlices, rate: tf.Tensor, step: tf.Tensor
+    ) -> None:
+        self.update(state, tf.convert_to_tensor(rows), rate, step)
+
+
+class SGD(Optimizer):
+    def update(
+        self, state: Sequence[tf.Variable], gradient: tf.Tensor, rate: tf.Tensor, step: tf.Tensor
+    ) -> None:
+        tf.raw_ops.ResourceApplyGradientDescent(var=state[0].handle, alpha=rate, delta=gradient)
+
+
+class RMSProp(Optimizer):
+    slot_count = 2
+
+    def update(
+        self, state: Sequence[tf.Variable], gradient: tf.Tensor, rate: tf.Tensor, step: tf.Tensor
+    ) -> None:
+        var, ms, mom = (part.handle for part in state)
+        tf.raw_ops.ResourceApplyRMSProp(
+            var=var, ms=ms, mom=mom, lr=rate, rho=0.9, momentum=0.0, epsilon=_EPSILON, grad=gradient
+        )
+
+
+class Adam(Optimizer):
+    """Adam. The rows of an embedding table move only in steps that hold their word."""
+
+    slot_count = 2
+    beta1, beta2 = 0.9, 0.999
+
+    def update(
+        self, state: Sequence[tf.Variable], gradient: tf.Tensor, rate: tf.Tensor, step: tf.Tensor
+    ) -> None:
+        var, m, v = (part.handle for part in state)
+        tf.raw_ops.ResourceApplyAdam(
+            var=var,
+            m=m,
+            v=v,
+            beta1_power=self.beta1**step,
+            beta2_power=self.beta2**step,
+            lr=rate,
+            beta1=self.beta1,
+            beta2=self.beta2,
+            epsilon=_EPSILON,
+            grad=gradient,
+        )
+
+    def update_rows(
+        self, state: Sequence[tf.Variable], rows: tf.IndexedSlices, rate: tf.Tensor, step: tf.Tensor
+    ) -> None:
+        var, m, v = (tf.gather(part, rows.indices) for part in state)
+        m += (1 - self.beta1) * (rows.values - m)
+        v += (1 - self.beta2) * (tf.square(rows.values) - v)
+        rate *= tf.sqrt(1 - self.beta2**step) / (1 - self.beta1**step)
+        for part, new in zip(state, (var - rate * m / (tf.sqrt(v) + _EPSILON), m, v), strict=True):
+            tf.raw_ops.ResourceScatterUpdate(resource=part.handle, indices=rows.indices, updates=new)
+
+
+OPTIMIZERS: dict[str, type[Optimizer]] = {"sgd": SGD, "rmsprop": RMSProp, "adam": Adam}

@@ -1,0 +1,15 @@
+task: entailment
+summary: Last LSTM state (Conneau et al. 2017)
+builder: rtezoo.models.infersent:LSTMLast
+options:
+  units: 256
+  hidden: 512
+  activation: relu
+  input_dropout: 0.1
+  dropout: 0.1
+  epochs: 8
+  min_steps: 40
+  learning_rate: 0.002
+  anneal: true
+  clip_norm: 5
+  averaging: 0.5

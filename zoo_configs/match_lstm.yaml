@@ -1,0 +1,12 @@
+task: entailment
+summary: Word-by-word matching with an LSTM (Wang and Jiang 2016)
+builder: rtezoo.models.match_lstm:MatchLSTM
+options:
+  units: 160
+  input_dropout: 0.1
+  epochs: 8
+  min_steps: 40
+  learning_rate: 0.002
+  anneal: true
+  clip_norm: 5
+  averaging: 0.5
