@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from rtezoo.models.building import build
     from rtezoo.runs.run import Run, load
     from rtezoo.training.pipeline import train
+    from rtezoo.training.voting import vote
 
 __version__ = "0.1.0"
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "load",
     "register",
     "train",
+    "vote",
 ]
 
 _HOMES = {
@@ -36,6 +38,7 @@ _HOMES = {
     "Run": "rtezoo.runs.run",
     "load": "rtezoo.runs.run",
     "train": "rtezoo.training.pipeline",
+    "vote": "rtezoo.training.voting",
 }
 
 

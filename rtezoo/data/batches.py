@@ -14,7 +14,7 @@ _BATCHES_SORTED_TOGETHER = 32
 
 
 class Batch(NamedTuple):
-    """One replica's part of a step. `size` counts the pairs of all replicas."""
+    """A part of a step. `size` counts the pairs of the whole step."""
 
     pairs: Pairs
     targets: tf.Tensor
@@ -52,25 +52,29 @@ class Batches:
             self._sentences = tf.constant(np.stack([examples.first, examples.second]))
             self._targets = tf.constant(examples.targets)
 
-    def epoch(self, number: int, replicas: range = range(1), of: int = 1) -> tf.data.Dataset:
-        """Returns, for each step, one `Batch` for each of `replicas`, out of `of` in all.
+    def epoch(
+        self, number: int, lanes: int = 1, replicas: range = range(1), of: int = 1
+    ) -> tf.data.Dataset:
+        """Returns an element for each step and each of `replicas`, out of `of` replicas in all.
 
-        Every pair is in exactly one of them. A part of the last, short step may be empty.
+        An element is a tuple of `lanes` batches. Every pair is in exactly one batch, and a batch
+        of the last, short step may be empty.
         """
         order = tf.constant(self._order(number))
 
-        def cut(count: tf.Tensor) -> Batch:
+        def cut(count: tf.Tensor) -> tuple[Batch, ...]:
             step, replica = count // len(replicas), replicas.start + count % len(replicas)
             rows = order[step * self.batch_size : (step + 1) * self.batch_size]
             mine = rows[replica::of]
-            both = tf.reshape(tf.gather(self._sentences, mine, axis=1), [-1])
-            distinct, index = tf.unique(both)
-            lengths = tf.gather(self._ids.lengths, distinct)
-            sentences = self._ids.spans(tf.gather(self._starts, distinct), lengths)
-            pairs = Pairs(sentences, *tf.split(index, 2))
-            return Batch(pairs, tf.gather(self._targets, mine), tf.size(rows))
+            return tuple(self._batch(mine[lane::lanes], tf.size(rows)) for lane in range(lanes))
 
         return tf.data.Dataset.range(self.steps * len(replicas)).map(cut).prefetch(8)
+
+    def _batch(self, rows: tf.Tensor, size: tf.Tensor) -> Batch:
+        distinct, index = tf.unique(tf.reshape(tf.gather(self._sentences, rows, axis=1), [-1]))
+        lengths = tf.gather(self._ids.lengths, distinct)
+        sentences = self._ids.spans(tf.gather(self._starts, distinct), lengths)
+        return Batch(Pairs(sentences, *tf.split(index, 2)), tf.gather(self._targets, rows), size)
 
     def _order(self, number: int) -> np.ndarray:
         random = np.random.default_rng([self.seed, number])

@@ -108,6 +108,10 @@ class PairModel(keras.Model):
         """Returns one vector per text, `(texts, width)`."""
         raise ConfigError(f"{self.name} has no sentence vectors: {self.why_no_embeddings()}.")
 
+    def strongest_patterns(self, top: int) -> dict[str, list[tuple[str, float]]]:
+        """Returns, for each label, the `top` patterns that most favour it, with their weights."""
+        raise ConfigError(f"{self.name} has no patterns to list. Give a feature_lr run.")
+
     def decide(self, inputs: Mapping[str, tf.Tensor]) -> tuple[tf.Tensor, tf.Tensor]:
         """Returns the probabilities, `(pairs, labels)`, and each pair's label number."""
         logits = self(inputs)
@@ -124,7 +128,9 @@ class PairModel(keras.Model):
         return super().__call__(self._as_tensors(inputs), *args, **kwargs)
 
     def predict(self, x: Any, *args: Any, **kwargs: Any) -> np.ndarray:
-        return super().predict(self._as_tensors(x) if isinstance(x, Mapping) else x, *args, **kwargs)
+        return super().predict(
+            self._as_tensors(x) if isinstance(x, Mapping) else x, *args, **kwargs
+        )
 
     def compute_output_spec(self, inputs: Any, *args: Any, **kwargs: Any) -> keras.KerasTensor:
         return keras.KerasTensor((None, len(self.labels)))

@@ -1,9 +1,9 @@
 """Liu, Sun, Lin and Wang (2016), arXiv 1605.09090: a BiLSTM that attends to its own mean.
 
-    r_ave = mean_t y_t                            siamese_bilstm stops here
-    e_t   = wᵀ tanh(W_y y_t + W_h r_ave)
-    r_att = Σ_t softmax(e)_t y_t                  inner_attention
-    m     = [u; u⊙v; u−v; v]
+r_ave = mean_t y_t                            siamese_bilstm stops here
+e_t   = wᵀ tanh(W_y y_t + W_h r_ave)
+r_att = Σ_t softmax(e)_t y_t                  inner_attention
+m     = [u; u⊙v; u−v; v]
 """
 
 from dataclasses import dataclass

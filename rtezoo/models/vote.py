@@ -1,7 +1,7 @@
 """A vote of trained models, each with its own vocabulary, in one graph.
 
-    soft   p = Σ_i w_i p_i
-    hard   p = Σ_i w_i onehot(argmax p_i); a tie goes to the soft score, then to label order
+soft   p = Σ_i w_i p_i
+hard   p = Σ_i w_i onehot(argmax p_i); a tie goes to the soft score, then to label order
 """
 
 import dataclasses
@@ -48,11 +48,10 @@ class Vote(PairModel):
     def decide(self, inputs: Mapping[str, tf.Tensor]) -> tuple[tf.Tensor, tf.Tensor]:
         soft = hard = 0.0
         for member, weight in zip(self.members, self.options.weights, strict=True):
-            if weight:
-                probabilities, label = member.decide(inputs)
-                order = label_order(self.labels, member)
-                soft += weight * tf.gather(probabilities, order, axis=1)
-                hard += weight * tf.gather(tf.one_hot(label, len(order)), order, axis=1)
+            probabilities, label = member.decide(inputs)
+            order = label_order(self.labels, member)
+            soft += weight * tf.gather(probabilities, order, axis=1)
+            hard += weight * tf.gather(tf.one_hot(label, len(order)), order, axis=1)
         if self.options.voting == "soft":
             return tf.minimum(soft, 1.0), tf.argmax(soft, axis=1)
         leading = hard >= tf.reduce_max(hard, axis=1, keepdims=True) - _TIE

@@ -98,7 +98,9 @@ def _check_vacant(path: Path, overwrite: bool) -> None:
         if not overwrite:
             raise RunError(f"{path} holds a finished run. Choose another --out, or --overwrite it.")
     elif taken := sorted(names.intersection(_PARTS)):
-        raise RunError(f"{path} is not a run, and its {taken[0]} is in the way. Choose another --out.")
+        raise RunError(
+            f"{path} is not a run, and its {taken[0]} is in the way. Choose another --out."
+        )
 
 
 def _move(names: tuple[str, ...], source: Path, target: Path) -> None:

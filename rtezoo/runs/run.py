@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from rtezoo import threads
 from rtezoo.data.examples import Examples, read_examples
 from rtezoo.data.tables import Source
 from rtezoo.errors import DataError
@@ -25,7 +26,7 @@ Pair = tuple[str, str]
 # words' projections, and few enough that long texts take no more memory.
 _BATCH_CHARACTERS = 60_000
 _ROW_CHARACTERS = 8  # What a text costs beyond its own characters.
-_BATCHES_IN_FLIGHT = 3  # One batch's small, sequential ops cannot keep even two cores busy.
+_BATCHES_IN_FLIGHT = threads.LANES + 1  # One more, whose text Python is preparing.
 
 
 class Run:
@@ -49,7 +50,9 @@ class Run:
         self.record, self.metrics = dict(record or {}), dict(metrics or {})
         texts = tf.TensorSpec([None], tf.string)
         self._decide = _traced(
-            lambda *columns: model.decide(dict(zip(model.fields, columns, strict=True))), texts, texts
+            lambda *columns: model.decide(dict(zip(model.fields, columns, strict=True))),
+            texts,
+            texts,
         )
         self._embed = _traced(lambda column: [model.embed(column)], texts)
 
@@ -97,6 +100,10 @@ class Run:
         examples = data.with_labels(self.labels)
         return entailment.score(examples, self.decide(examples.pairs())[1])
 
+    def patterns(self, top: int = 10) -> dict[str, list[tuple[str, float]]]:
+        """Returns, for each label of a `feature_lr` run, its strongest patterns and their weights."""
+        return self.model.strongest_patterns(top)
+
     def export(self, path: str | os.PathLike[str]) -> Path:
         """Writes a SavedModel as the next numbered version under `path`; returns its folder."""
         return export(self.model, Path(path).expanduser())
@@ -108,6 +115,7 @@ class Run:
 
 def load(path: str | os.PathLike[str]) -> Run:
     """Opens the run folder that `train` or `vote` wrote."""
+    threads.share_cores()
     path = Path(path).expanduser()
     return Run(*folder.read(path), path)
 

@@ -42,7 +42,9 @@ def score(examples: Examples, predicted: np.ndarray) -> dict[str, Any]:
 
     labels, gold = examples.labels, examples.targets
     numbers = np.arange(len(labels))
-    table = metrics.precision_recall_fscore_support(gold, predicted, labels=numbers, zero_division=0)
+    table = metrics.precision_recall_fscore_support(
+        gold, predicted, labels=numbers, zero_division=0
+    )
     precision, recall, f1, support = (column.tolist() for column in table)
     confusion = np.zeros((len(labels), len(labels)), int)
     np.add.at(confusion, (gold, predicted), 1)

@@ -43,7 +43,9 @@ def count_words(texts: Sequence[str]) -> collections.Counter[str]:
         with refusing_long_text():
             tokens, _ = tokenize(as_tensor(texts[start : start + _CHUNK]))
         words, _, times = tf.unique_with_counts(tokens)
-        counts.update(dict(zip(map(bytes.decode, words.numpy()), times.numpy().tolist(), strict=True)))
+        counts.update(
+            dict(zip(map(bytes.decode, words.numpy()), times.numpy().tolist(), strict=True))
+        )
     del counts[EMPTY]
     return counts
 

@@ -2,15 +2,17 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import keras
 import tensorflow as tf
 
+from rtezoo import threads
 from rtezoo.config import Descent
 from rtezoo.data.batches import Batch, Batches
 from rtezoo.errors import RunError
+from rtezoo.layers.recurrent import current_path
 from rtezoo.models.words import WordModel
 from rtezoo.training.averaging import Average
 from rtezoo.training.optimizers import OPTIMIZERS, Gradient
@@ -39,6 +41,7 @@ class Trainer:
         self.average = Average(self.variables, options.averaging * batches.steps)
         self.schedule = Schedule(options)
         self.steps = 0
+        self.lanes = threads.LANES if current_path() == "packed" else 1
 
     def fit(self, score_dev: Callable[[], float], report: Report) -> list[dict[str, Any]]:
         """Trains until the schedule ends, leaves the best weights, and returns the history."""
@@ -90,20 +93,20 @@ class Trainer:
             local = context.num_replicas_in_sync // context.num_input_pipelines
             first = context.input_pipeline_id * local
             replicas = range(first, first + local)
-            return self.batches.epoch(self.schedule.epoch, replicas, context.num_replicas_in_sync)
+            total = context.num_replicas_in_sync
+            return self.batches.epoch(self.schedule.epoch, self.lanes, replicas, total)
 
         return self.strategy.distribute_datasets_from_function(shard)
 
     @tf.function(autograph=False)
-    def _step(self, batches: Iterator[Batch], rate_and_step: tf.Tensor) -> tf.Tensor:
+    def _step(self, batches: Iterator[Sequence[Batch]], rate_and_step: tf.Tensor) -> tf.Tensor:
         losses = self.strategy.run(self._replica_step, args=(next(batches), rate_and_step))
         return self.strategy.reduce("sum", losses, axis=None)
 
     @tf.autograph.experimental.do_not_convert
-    def _replica_step(self, batch: Batch, rate_and_step: tf.Tensor) -> tf.Tensor:
+    def _replica_step(self, lanes: Sequence[Batch], rate_and_step: tf.Tensor) -> tf.Tensor:
         with tf.GradientTape() as tape:
-            losses = self.loss(self.model.network(batch.pairs, training=True), batch.targets)
-            loss = tf.reduce_sum(losses) / tf.cast(batch.size, losses.dtype)
+            loss = tf.add_n([self._share_of_loss(batch) for batch in lanes])
         gradients = tape.gradient(loss, self.variables)
         gradients = tf.distribute.get_replica_context().all_reduce("sum", gradients)
         gradients = [self._complete(*pair) for pair in zip(gradients, self.variables, strict=True)]
@@ -111,6 +114,10 @@ class Trainer:
             gradients, _ = tf.clip_by_global_norm(gradients, self.options.clip_norm)
         self.optimizer.apply(gradients, *tf.unstack(rate_and_step, 2))
         return loss
+
+    def _share_of_loss(self, batch: Batch) -> tf.Tensor:
+        losses = self.loss(self.model.network(batch.pairs, training=True), batch.targets)
+        return tf.reduce_sum(losses) / tf.cast(batch.size, losses.dtype)
 
     def _complete(self, gradient: Gradient, variable: keras.Variable) -> Gradient:
         """Sums a table's repeated rows, or adds the L2 term to any other weight's gradient."""

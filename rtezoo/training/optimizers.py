@@ -22,7 +22,10 @@ class Optimizer(abc.ABC):
     def __init__(self, variables: Sequence[tf.Variable]) -> None:
         self.variables = variables
         self.slots = [
-            [tf.Variable(tf.zeros(v.shape, v.dtype), trainable=False) for _ in range(self.slot_count)]
+            [
+                tf.Variable(tf.zeros(v.shape, v.dtype), trainable=False)
+                for _ in range(self.slot_count)
+            ]
             for v in variables
         ]
 
@@ -94,7 +97,9 @@ class Adam(Optimizer):
         v += (1 - self.beta2) * (tf.square(rows.values) - v)
         rate *= tf.sqrt(1 - self.beta2**step) / (1 - self.beta1**step)
         for part, new in zip(state, (var - rate * m / (tf.sqrt(v) + _EPSILON), m, v), strict=True):
-            tf.raw_ops.ResourceScatterUpdate(resource=part.handle, indices=rows.indices, updates=new)
+            tf.raw_ops.ResourceScatterUpdate(
+                resource=part.handle, indices=rows.indices, updates=new
+            )
 
 
 OPTIMIZERS: dict[str, type[Optimizer]] = {"sgd": SGD, "rmsprop": RMSProp, "adam": Adam}

@@ -11,7 +11,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from rtezoo import registry
+from rtezoo import registry, threads
 from rtezoo.config import Descent
 from rtezoo.data.batches import Batches
 from rtezoo.data.examples import Examples
@@ -67,6 +67,7 @@ def train(
         verbose: Show progress on standard error.
         **options: Model and training options, as `rtezoo list NAME` shows them.
     """
+    threads.share_cores()
     entry = registry.find(model)
     model_options, fitting = entry.configure(config, options)
     if vectors is not None:
@@ -122,7 +123,9 @@ def _descend(
     batches = Batches(
         splits.train,
         run.model.word_ids,
-        batch_size=min(options.batch_size, enough_steps) if options.min_steps else options.batch_size,
+        batch_size=min(options.batch_size, enough_steps)
+        if options.min_steps
+        else options.batch_size,
         seed=options.seed,
         bucket=current_path() == "keras",
     )

@@ -59,7 +59,9 @@ class Report:
 
             def advance(seen: int, loss: float) -> None:
                 speed = seen / max(bar.tasks[0].elapsed or 0, 1e-9)
-                bar.update(task, completed=seen, description=f"loss {loss:.3f}  {speed:,.0f} pairs/s")
+                bar.update(
+                    task, completed=seen, description=f"loss {loss:.3f}  {speed:,.0f} pairs/s"
+                )
 
             yield advance
 

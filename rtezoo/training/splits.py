@@ -55,7 +55,9 @@ def read_splits(
 
     learn = read_examples(train, **reading)
     if len(learn.labels) < 2:
-        raise DataError(f"{learn.source}: every pair is {learn.labels[0]!r}. Give two labels or more.")
+        raise DataError(
+            f"{learn.source}: every pair is {learn.labels[0]!r}. Give two labels or more."
+        )
     select, final = (
         None if source is None else read_examples(source, **reading).with_labels(learn.labels)
         for source in (dev, test)

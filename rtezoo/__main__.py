@@ -1,0 +1,3 @@
+from rtezoo.cli.main import main
+
+main()

@@ -1,0 +1,75 @@
+"""Flags and start-up that several commands share."""
+
+import functools
+import importlib
+import os
+import sys
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from absl import flags
+
+from rtezoo.errors import ConfigError
+
+
+def define_run(values: flags.FlagValues) -> None:
+    meaning = "The run folder that train or vote wrote."
+    flags.DEFINE_string("model", None, meaning, values, required=True)
+
+
+def define_out(values: flags.FlagValues) -> None:
+    flags.DEFINE_string("out", None, "The run folder to write.", values, required=True)
+    flags.DEFINE_bool("overwrite", False, "Replace a finished run at --out.", values)
+
+
+def define_json(values: flags.FlagValues) -> None:
+    flags.DEFINE_bool("json", False, "Print JSON.", values)
+
+
+def define_reading(values: flags.FlagValues) -> None:
+    columns = "Unusual column names: premise:COL,hypothesis:COL,label:COL."
+    flags.DEFINE_list("columns", [], columns, values)
+    flags.DEFINE_list("label_map", [], "New names for labels: 0:entailment,1:neutral,...", values)
+
+
+def reading(values: flags.FlagValues) -> dict[str, Any]:
+    """Returns the arguments that `define_reading`'s flags stand for."""
+    return {name: mapping(name, values[name].value, ":") for name in ("columns", "label_map")}
+
+
+def mapping(flag: str, items: Iterable[str], separator: str) -> dict[str, str]:
+    result = {}
+    for item in items:
+        key, found, value = item.partition(separator)
+        if not found:
+            raise ConfigError(f"--{flag}: expected NAME{separator}VALUE, but got {item!r}.")
+        result[key.strip()] = value.strip()
+    return result
+
+
+def files(given: list[str] | None) -> list[Path] | None:
+    """Returns the paths of a repeatable flag, each of whose values may join several with commas."""
+    if given is None:
+        return None
+    names = [[value] if Path(value).expanduser().exists() else value.split(",") for value in given]
+    return [Path(name.strip()).expanduser() for group in names for name in group]
+
+
+@functools.cache
+def start_tensorflow() -> None:
+    """Imports TensorFlow without its notes on start-up, some of which no setting silences."""
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    if "TF_CPP_MIN_LOG_LEVEL" in os.environ:  # The user has chosen what to hear.
+        return
+    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
+    sys.stderr.flush()
+    kept = os.dup(2)
+    with tempfile.TemporaryFile() as noise:
+        os.dup2(noise.fileno(), 2)
+        try:
+            importlib.import_module("tensorflow").get_logger().setLevel("ERROR")
+        finally:
+            os.dup2(kept, 2)
+            os.close(kept)

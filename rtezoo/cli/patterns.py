@@ -1,0 +1,31 @@
+"""Show the patterns that most favour each label in a feature_lr run.
+
+Usage: rtezoo patterns --model=RUN [--top=N] [--json]
+
+"is asleep" is in the hypothesis; "NEW asleep" is in the hypothesis and not the premise;
+"runs VS asleep" is a word of the premise with a word of the hypothesis.
+"""
+
+import json
+
+from absl import flags
+
+import rtezoo
+from rtezoo.cli import common
+from rtezoo.cli.tables import print_table
+
+
+def define(values: flags.FlagValues) -> None:
+    common.define_run(values)
+    flags.DEFINE_integer("top", 10, "Patterns per label.", lower_bound=1, flag_values=values)
+    common.define_json(values)
+
+
+def run(values: flags.FlagValues) -> None:
+    common.start_tensorflow()
+    patterns = rtezoo.load(values.model).patterns(values.top)
+    if values.json:
+        print(json.dumps({label: dict(found) for label, found in patterns.items()}))
+        return
+    rows = ([label, text, f"{w:+.2f}"] for label, found in patterns.items() for text, w in found)
+    print_table(["label", "pattern", "weight"], rows, numbers=1)

@@ -1,0 +1,48 @@
+"""Results as plain tables on standard output."""
+
+import shlex
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], numbers: int = 0) -> None:
+    """Prints a table whose last `numbers` columns align right. Cells are never read as markup."""
+    words = len(header) - numbers
+    columns = [
+        Column(Text(name), justify="left" if place < words else "right", overflow="fold")
+        for place, name in enumerate(header)
+    ]
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        table.add_row(*(Text(str(cell)) for cell in row))
+    console = Console()
+    console.width = console.width if sys.stdout.isatty() else 10_000
+    console.print(table)
+
+
+def headline(scores: Mapping[str, Any]) -> str:
+    skipped = f" ({scores['skipped']:,} unlabelled rows skipped)" if scores["skipped"] else ""
+    return (
+        f"accuracy {scores['accuracy']:.2%}, macro F1 {scores['macro_f1']:.2%} "
+        f"on {scores['examples']:,} pairs{skipped}"
+    )
+
+
+def print_outcome(metrics: Mapping[str, Any], out: str) -> None:
+    """Prints a new run's scores, and on standard error what to try next."""
+    for split in ("dev", "test"):
+        if split in metrics:
+            print(f"{split}: {headline(metrics[split])}", flush=True)
+    model = f"--model={shlex.quote(out)}"
+    print(
+        f"Saved the run, with its SavedModel, in {out}. Next:\n"
+        f"  rtezoo predict {model} --premise='A dog runs.' --hypothesis='An animal moves.'\n"
+        f"  rtezoo evaluate {model} --data=FILE",
+        file=sys.stderr,
+    )

@@ -1,0 +1,128 @@
+"""`vote`: several runs as one."""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rtezoo.data.examples import Examples, read_examples
+from rtezoo.data.tables import Source
+from rtezoo.errors import ConfigError
+from rtezoo.models.vote import Vote, VoteOptions, label_order
+from rtezoo.runs import folder
+from rtezoo.runs.run import Run, load
+from rtezoo.training.progress import log, notices
+from rtezoo.training.splits import describe
+
+_NEGLIGIBLE = 0.01  # Of an equal share: such a member would cost its time and change nothing.
+
+
+def vote(
+    runs: Sequence[Run | str | os.PathLike[str]],
+    *,
+    voting: str = "soft",
+    weights: Sequence[float] | None = None,
+    dev: Source | None = None,
+    out: str | os.PathLike[str] | None = None,
+    columns: Mapping[str, str] | None = None,
+    label_map: Mapping[Any, Any] | None = None,
+    overwrite: bool = False,
+    verbose: bool = True,
+) -> Run:
+    """Combines runs that share a label set into one self-contained run.
+
+    Args:
+        runs: Two or more runs, or their folders.
+        voting: "soft" averages the members' probabilities; "hard" counts their labels.
+        weights: One weight per member, at any scale. By default they are equal.
+        dev: Labelled pairs to fit the weights on, in place of `weights`. A member whose weight
+            is 0 is left out.
+        out: The run folder to write. With None, nothing is written.
+        columns, label_map, overwrite, verbose: As in `train`.
+    """
+    if isinstance(runs, str | os.PathLike | Run) or len(runs) < 2:
+        raise ConfigError(f"A vote needs a list of two or more runs, but got {runs!r}.")
+    if weights is not None and dev is not None:
+        raise ConfigError("Give either --weights or --dev to fit them on, not both.")
+    kind = VoteOptions.pick({"voting": voting}).voting
+    shares = _shares(weights, len(runs))
+    with notices(verbose), folder.claim(out, overwrite) as destination:
+        members = [run if isinstance(run, Run) else load(run) for run in runs]
+        _check_labels(members)
+        examples = None
+        if dev is not None:
+            examples = read_examples(dev, columns=columns, label_map=label_map)
+            shares = fit_weights(members, examples)
+        chosen = [(member, float(s)) for member, s in zip(members, shares, strict=True) if s]
+        for member, share in zip(members, shares, strict=True):
+            log.info(f"{_name(member)}: " + (f"weight {share:.3f}" if share else "left out"))
+        options = VoteOptions(kind, [share for _, share in chosen])
+        run = Run(Vote(options, [member.model for member, _ in chosen]))
+        run.record["members"] = [{"model": m.model.name, **m.record} for m, _ in chosen]
+        if examples is not None:
+            run.metrics["dev"] = run.evaluate(examples)
+            run.record["data"] = {"dev": describe(examples)}
+        if destination:
+            run.save(destination)
+    return run
+
+
+def fit_weights(members: Sequence[Run], dev: Examples) -> np.ndarray:
+    """Returns the weights under which the soft vote has the least squared error on `dev`.
+
+    That error (the Brier score) is convex in the weights, so its minimum is far steadier than the
+    peak of accuracy, a step function that a search would overfit.
+    """
+    from scipy import optimize
+
+    labels, count = members[0].labels, len(members)
+    dev = dev.with_labels(labels)
+    gold = np.eye(len(labels))[dev.targets]
+    errors = np.stack(
+        [
+            (member.predict_proba(dev.pairs())[:, label_order(labels, member.model)] - gold).ravel()
+            for member in members
+        ]
+    )
+    gram = errors @ errors.T / len(dev)
+    weights = optimize.minimize(
+        lambda w: w @ gram @ w,
+        np.full(count, 1 / count),
+        jac=lambda w: 2 * gram @ w,
+        bounds=[(0, 1)] * count,
+        constraints=optimize.LinearConstraint(np.ones(count), 1, 1),
+        method="SLSQP",
+        tol=1e-12,
+    ).x
+    weights[weights < _NEGLIGIBLE / count] = 0
+    return weights / weights.sum()
+
+
+def _shares(weights: Sequence[float] | None, count: int) -> np.ndarray:
+    if weights is None:
+        return np.full(count, 1 / count)
+    try:
+        numbers = np.array([float(weight) for weight in weights])
+    except (TypeError, ValueError):
+        raise ConfigError(f"Weights must be numbers, but got {weights!r}.") from None
+    if len(numbers) != count:
+        raise ConfigError(f"Got {len(numbers)} weights for {count} runs. Give one for each.")
+    if numbers.min() < 0 or not 0 < numbers.sum() < math.inf:
+        raise ConfigError(f"Weights must be finite, at least 0 and not all 0, but got {weights!r}.")
+    return numbers / numbers.sum()
+
+
+def _check_labels(members: Sequence[Run]) -> None:
+    first, *others = members
+    for other in others:
+        if {*map(str.casefold, other.labels)} != {*map(str.casefold, first.labels)}:
+            raise ConfigError(
+                f"Members must share their labels, but {_name(first)} has {list(first.labels)} and "
+                f"{_name(other)} has {list(other.labels)}. Train with --label_map to match them."
+            )
+
+
+def _name(run: Run) -> str:
+    return str(run.path or run.model.name)

@@ -1,0 +1,58 @@
+"""Packaging. Tool settings are in pyproject.toml."""
+
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+HERE = Path(__file__).parent
+(VERSION,) = re.findall(r'__version__ = "(.+)"', (HERE / "rtezoo/__init__.py").read_text("utf-8"))
+
+setup(
+    name="rtezoo",
+    version=VERSION,
+    description="Compact sentence-pair models for Keras 3: train, combine and export them.",
+    long_description=(HERE / "README.md").read_text("utf-8"),
+    long_description_content_type="text/markdown",
+    license_expression="Apache-2.0",
+    python_requires=">=3.11",
+    packages=[*find_packages(include=["rtezoo", "rtezoo.*"]), "zoo_configs"],
+    package_data={
+        "rtezoo": ["py.typed"],
+        "rtezoo.data": ["sample/*"],
+        "zoo_configs": ["*.yaml", "paper/*.yaml"],
+    },
+    include_package_data=False,
+    entry_points={"console_scripts": ["rtezoo = rtezoo.cli.main:main"]},
+    install_requires=[
+        # tensorflow-text is built against one minor release of TensorFlow: raise the two together.
+        "tensorflow>=2.22,<2.23",
+        "tensorflow-text>=2.22,<2.23",
+        "keras>=3.16,<4",
+        "absl-py>=2.1,<3",
+        "gensim>=4.4,<5",
+        "numpy>=2,<3",
+        "openpyxl>=3.1,<4",
+        "pooch>=1.8,<2",
+        "pyarrow>=17",
+        "pyyaml>=6,<7",
+        "requests>=2.31,<3",
+        "rich>=13.7",
+        "scikit-learn>=1.6,<2",
+        "scipy>=1.14,<2",
+    ],
+    extras_require={
+        "bench": ["onnx", "onnxruntime", "torch"],
+        "dev": [
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "pandas",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+            "types-PyYAML",
+            "types-requests",
+        ],
+    },
+)
