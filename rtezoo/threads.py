@@ -21,3 +21,10 @@ def share_cores() -> None:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     with contextlib.suppress(RuntimeError):  # Its thread pools already exist.
         threading.set_intra_op_parallelism_threads(max(1, (cores or 1) // LANES))
+
+
+def untuned(dataset: tf.data.Dataset) -> tf.data.Dataset:
+    """Turns off tf.data's autotuner, whose thread can hang the end of an iteration for good."""
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    return dataset.with_options(options)

@@ -3,6 +3,7 @@ summary: One LSTM over both sentences, with attention (Rocktäschel et al. 2016)
 builder: rtezoo.models.attention_lstm:AttentionLSTM
 options:
   units: 160
+  mark_shared: true
   input_dropout: 0.1
   epochs: 8
   min_steps: 40

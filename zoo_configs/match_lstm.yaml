@@ -3,6 +3,8 @@ summary: Word-by-word matching with an LSTM (Wang and Jiang 2016)
 builder: rtezoo.models.match_lstm:MatchLSTM
 options:
   units: 160
+  products: true
+  pooling: max
   input_dropout: 0.1
   epochs: 8
   min_steps: 40

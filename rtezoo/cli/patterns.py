@@ -3,7 +3,8 @@
 Usage: rtezoo patterns --model=RUN [--top=N] [--json]
 
 "is asleep" is in the hypothesis; "NEW asleep" is in the hypothesis and not the premise;
-"runs VS asleep" is a word of the premise with a word of the hypothesis.
+"runs VS asleep" is a word of the premise with a word of the hypothesis; "2 ADDED" and
+"3 DROPPED" count the content words that only the hypothesis has, and only the premise.
 """
 
 import json

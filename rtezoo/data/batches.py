@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from rtezoo.data.examples import Examples
 from rtezoo.layers.sequences import Pairs, Sequences
+from rtezoo.threads import LANES, untuned
 
 _TEXTS_AT_ONCE = 4096
 _BATCHES_SORTED_TOGETHER = 32
@@ -45,7 +46,7 @@ class Batches:
         self.size = len(examples)
         self.steps = -(-self.size // batch_size)
         texts = tf.data.Dataset.from_tensor_slices(tf.constant(examples.texts, tf.string))
-        chunks = texts.batch(_TEXTS_AT_ONCE).map(word_ids, num_parallel_calls=tf.data.AUTOTUNE)
+        chunks = untuned(texts.batch(_TEXTS_AT_ONCE).map(word_ids, num_parallel_calls=LANES))
         with tf.device("CPU"):
             self._ids = Sequences(*(tf.concat(part, 0) for part in zip(*chunks, strict=True)))
             self._starts = self._ids.starts
@@ -60,7 +61,7 @@ class Batches:
         An element is a tuple of `lanes` batches. Every pair is in exactly one batch, and a batch
         of the last, short step may be empty.
         """
-        order = tf.constant(self._order(number))
+        order = tf.constant(self.order(number))
 
         def cut(count: tf.Tensor) -> tuple[Batch, ...]:
             step, replica = count // len(replicas), replicas.start + count % len(replicas)
@@ -68,7 +69,7 @@ class Batches:
             mine = rows[replica::of]
             return tuple(self._batch(mine[lane::lanes], tf.size(rows)) for lane in range(lanes))
 
-        return tf.data.Dataset.range(self.steps * len(replicas)).map(cut).prefetch(8)
+        return untuned(tf.data.Dataset.range(self.steps * len(replicas)).map(cut).prefetch(8))
 
     def _batch(self, rows: tf.Tensor, size: tf.Tensor) -> Batch:
         distinct, index = tf.unique(tf.reshape(tf.gather(self._sentences, rows, axis=1), [-1]))
@@ -76,7 +77,8 @@ class Batches:
         sentences = self._ids.spans(tf.gather(self._starts, distinct), lengths)
         return Batch(Pairs(sentences, *tf.split(index, 2)), tf.gather(self._targets, rows), size)
 
-    def _order(self, number: int) -> np.ndarray:
+    def order(self, number: int) -> np.ndarray:
+        """Returns the pairs' numbers as epoch `number` reads them."""
         random = np.random.default_rng([self.seed, number])
         order = random.permutation(self.size)
         if self.bucket:

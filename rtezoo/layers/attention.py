@@ -37,23 +37,34 @@ class Memory(NamedTuple):
     def weights(self) -> Tensors:
         return self.keys, self.values, self.w
 
-    def read(self, query: tf.Tensor) -> tuple[tf.Tensor, Tensors]:
+    def read(self, query: tf.Tensor, probe: tf.Tensor | None = None) -> tuple[tf.Tensor, Tensors]:
+        """Returns a, and what to save. A `probe` adds value_jᵀ probe to each score."""
         live = self.bounds[tf.shape(query)[0]]
-        rows = self.rows[:live]
+        rows, values = self.rows[:live], self.values[:live]
         hidden = tf.tanh(tf.gather(query, rows) + self.keys[:live])
-        alpha = softmax(hidden @ self.w, rows)
-        return tf.math.segment_sum(alpha * self.values[:live], rows), (hidden, alpha)
+        scores = hidden @ self.w
+        if probe is not None:
+            scores += _dots(tf.gather(probe, rows), values)
+        alpha = softmax(scores, rows)
+        return tf.math.segment_sum(alpha * values, rows), (hidden, alpha)
 
-    def read_back(self, d_read: tf.Tensor, saved: Tensors) -> tuple[tf.Tensor, Tensors]:
+    def read_back(
+        self, d_read: tf.Tensor, saved: Tensors, probe: tf.Tensor | None = None
+    ) -> tuple[Tensors, Tensors]:
+        """Returns the gradients of the query and any probe, and terms for the weights'."""
         hidden, alpha = saved
         live = tf.shape(alpha)[0]
-        rows = self.rows[:live]
+        rows, values = self.rows[:live], self.values[:live]
         d_values = alpha * tf.gather(d_read, rows)
-        credit = tf.reduce_sum(d_values * self.values[:live], axis=1, keepdims=True)
+        credit = _dots(d_values, values)
         d_scores = credit - alpha * tf.gather(tf.math.segment_sum(credit, rows), rows)
         d_keys = through_tanh(hidden, d_scores * tf.transpose(self.w))
+        d_inputs = [tf.math.segment_sum(d_keys, rows)]
+        if probe is not None:
+            d_values += d_scores * tf.gather(probe, rows)
+            d_inputs.append(tf.math.segment_sum(d_scores * values, rows))
         d_w = tf.matmul(d_scores, hidden, transpose_a=True)
-        return tf.math.segment_sum(d_keys, rows), (tf.range(live), d_keys, d_values, d_w)
+        return d_inputs, (tf.range(live), d_keys, d_values, d_w)
 
     def weight_gradients(self, terms: Tensors) -> Tensors:
         token, d_keys, d_values, d_w = terms
@@ -82,7 +93,7 @@ class WordByWordCell(NamedTuple):
     def step_back(self, d_state: Tensors, saved: Tensors) -> tuple[tf.Tensor, Tensors, Tensors]:
         (d_r,) = d_state
         r, carried, *saved = saved
-        d_query, terms = self.memory.read_back(d_r, saved)
+        (d_query,), terms = self.memory.read_back(d_r, saved)
         d_product = tf.concat([d_query, through_tanh(carried, d_r)], axis=1)
         d_r = tf.matmul(d_product, self.kernel, transpose_b=True)
         return d_query, (d_r,), (r, d_product, *terms)
@@ -95,12 +106,15 @@ class WordByWordCell(NamedTuple):
 class MatchCell(NamedTuple):
     """An LSTM step that also reads the memory.
 
-    `x + m @ kernel` holds the query, then the four gates. `read_kernel` adds the read to the gates.
+    `x + m @ kernel` holds the query, then the four gates. `read_kernel` adds the read a to the
+    gates. With `products`, x ends with the hypothesis's state h, which probes the memory, and
+    `read_kernel` takes [a; a⊙h].
     """
 
     kernel: tf.Tensor
     read_kernel: tf.Tensor
     memory: Memory
+    products: bool
 
     @property
     def weights(self) -> Tensors:
@@ -108,24 +122,35 @@ class MatchCell(NamedTuple):
 
     def step(self, x: tf.Tensor, state: Tensors) -> tuple[Tensors, Tensors]:
         m, c = state
-        query, z = tf.split(x + m @ self.kernel, list(self.read_kernel.shape), axis=1)
-        read, saved = self.memory.read(query)
+        d = m.shape[1]
+        x, h = tf.split(x, [5 * d, d * self.products], axis=1)
+        query, z = tf.split(x + m @ self.kernel, [d, 4 * d], axis=1)
+        a, saved = self.memory.read(query, h if self.products else None)
+        read = tf.concat([a, a * h], axis=1) if self.products else a
         state, gates = lstm_gates(z + read @ self.read_kernel, c)
-        return state, (m, read, *saved, *gates)
+        return state, (m, h, a, read, *saved, *gates)
 
     def step_back(self, d_state: Tensors, saved: Tensors) -> tuple[tf.Tensor, Tensors, Tensors]:
-        m, read, hidden, alpha, *gates = saved
+        m, h, a, read, hidden, alpha, *gates = saved
         d_z, d_c = lstm_gates_back(d_state, gates)
-        d_read = tf.matmul(d_z, self.read_kernel, transpose_b=True)
-        d_query, terms = self.memory.read_back(d_read, (hidden, alpha))
-        d_x = tf.concat([d_query, d_z], axis=1)
-        return d_x, (tf.matmul(d_x, self.kernel, transpose_b=True), d_c), (m, read, *terms)
+        d_a = tf.matmul(d_z, self.read_kernel, transpose_b=True)
+        if self.products:
+            d_a, d_ah = tf.split(d_a, 2, axis=1)
+            (d_query, d_h), terms = self.memory.read_back(d_a + d_ah * h, (hidden, alpha), h)
+            d_h += d_ah * a
+        else:
+            (d_query,), terms = self.memory.read_back(d_a, (hidden, alpha))
+            d_h = h  # It has no columns.
+        d_sum = tf.concat([d_query, d_z], axis=1)
+        d_m = tf.matmul(d_sum, self.kernel, transpose_b=True)
+        return tf.concat([d_sum, d_h], axis=1), (d_m, d_c), (m, read, *terms)
 
     def weight_gradients(self, d_x: tf.Tensor, terms: Tensors) -> Tensors:
         m, read, *terms = terms
+        d = m.shape[1]
         return (
-            tf.matmul(m, d_x, transpose_a=True),
-            tf.matmul(read, d_x[:, read.shape[1] :], transpose_a=True),
+            tf.matmul(m, d_x[:, : 5 * d], transpose_a=True),
+            tf.matmul(read, d_x[:, d : 5 * d], transpose_a=True),
             *self.memory.weight_gradients(terms),
         )
 
@@ -163,26 +188,31 @@ class MatchLSTM(Layer):
         premise, hypothesis: States, `width` wide, one sentence per pair.
 
     Returns:
-        m_N, `(pairs, width)`.
+        The state m_k at each word of the hypothesis.
     """
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, products: bool) -> None:
         super().__init__()
+        self.products = products
         self.w_s = dense(width, width, bias=False)
         self.w = dense(width, 1, bias=False)
         # The first `width` columns of these two are W_t and W_m; the rest belong to the LSTM.
         self.kernel = self.add_weight((width, 5 * width), name="kernel")
         self.recurrent_kernel = self.add_weight((width, 5 * width), name="recurrent_kernel")
-        self.read_kernel = self.add_weight((width, 4 * width), name="read_kernel")
+        self.read_kernel = self.add_weight(((1 + products) * width, 4 * width), name="read_kernel")
         self.bias = self.add_weight((4 * width,), "zeros", name="bias")
-        self.bias.assign([0.0] * width + [1.0] * width + [0.0] * 2 * width)  # Start by remembering.
 
-    def call(self, premise: Sequences, hypothesis: Sequences, training: bool = False) -> tf.Tensor:
+    def call(self, premise: Sequences, hypothesis: Sequences, training: bool = False) -> Sequences:
         packing = Packing.of(hypothesis)
         memory = Memory.of(premise.take(packing.order), self.w_s, self.w)
-        kernels = map(tf.convert_to_tensor, (self.recurrent_kernel, self.read_kernel))
-        cell = MatchCell(next(kernels), next(kernels), memory)
-        bias = tf.pad(self.bias, [[self.w_s.units, 0]])
-        inputs = Words.of(hypothesis.like(tf.nn.bias_add(hypothesis.values @ self.kernel, bias)))
+        kernel, read_kernel = map(tf.convert_to_tensor, (self.recurrent_kernel, self.read_kernel))
+        cell = MatchCell(kernel, read_kernel, memory, self.products)
+        h = hypothesis.values
+        x = tf.nn.bias_add(h @ self.kernel, tf.pad(self.bias, [[self.w_s.units, 0]]))
+        inputs = Words.of(hypothesis.like(tf.concat([x, h], axis=1) if self.products else x))
         zeros = tf.zeros_like(hypothesis.first())
-        return scan(cell, inputs, packing, [zeros, zeros], training=training)[0].last()
+        return scan(cell, inputs, packing, [zeros, zeros], training=training)[0]
+
+
+def _dots(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_sum(a * b, axis=1, keepdims=True)

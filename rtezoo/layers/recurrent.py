@@ -55,6 +55,7 @@ class Recurrent(Layer, abc.ABC):
         self.rnn = self.keras_class(
             units, return_sequences=True, return_state=True, recurrent_initializer="glorot_uniform"
         )
+        self.rnn.supports_masking = True  # It does, though Keras warns that it may not.
         self.rnn.build((None, None, inputs))
 
     @abc.abstractmethod

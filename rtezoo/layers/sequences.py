@@ -116,6 +116,11 @@ class Words(NamedTuple):
     def like(self, table: tf.Tensor) -> "Words":
         return Words(table, self.tokens)
 
+    def compact(self) -> "Words":
+        """Drops the rows of the table that no token refers to."""
+        used, index = tf.unique(self.tokens.values)
+        return Words(tf.gather(self.table, used), self.tokens.like(index))
+
     def expanded(self) -> Sequences:
         """Returns one vector per token."""
         return self.tokens.like(tf.gather(self.table, self.tokens.values))

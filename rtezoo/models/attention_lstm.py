@@ -20,7 +20,7 @@ from rtezoo.layers.attention import WordByWordAttention
 from rtezoo.layers.base import dense
 from rtezoo.layers.pooling import AttentionPool
 from rtezoo.layers.recurrent import LSTM
-from rtezoo.layers.sequences import Pairs, Sequences, Words
+from rtezoo.layers.sequences import Pairs, Sequences, Words, shared_tokens
 from rtezoo.models.base import Spec
 from rtezoo.models.words import WordModel, WordOptions
 
@@ -34,6 +34,9 @@ class AttentionOptions(WordOptions):
     attention: Literal["none", "last", "word_by_word"] = option(
         "last", "Attend to the premise never, from the final state, or at every word."
     )
+    mark_shared: bool = option(
+        False, "Add a learned vector to each word of the hypothesis that the premise also has."
+    )
     dropout: float = option(0.1, "Dropout on the pair's final vector.", below=1)
 
 
@@ -45,6 +48,8 @@ class AttentionLSTM(WordModel):
         k = options.units
         self.projection = dense(options.vector_size, k, bias=False)
         self.delimiter = self.add_weight((1, k), "random_uniform", name="delimiter")
+        if options.mark_shared:
+            self.mark = self.add_weight((1, k), "he_uniform", name="mark")
         self.lstm = LSTM(k, k)
         self.second_lstm = LSTM(k, k) if options.encoding == "conditional" else None
         if options.attention != "none":
@@ -72,15 +77,20 @@ class AttentionLSTM(WordModel):
         pairs share a premise.
         """
         words = self.embedding(batch.sentences, training=training)
-        table = tf.concat([self.projection(words.table), self.delimiter], 0)
+        table = self.projection(words.table)
         distinct, premise_of = tf.unique(batch.first)
         premises = Words(table, words.tokens.take(distinct))
-        y, ends = self.lstm.read(premises, final=True, training=training)
+        y, ends = self.lstm.read(premises.compact(), final=True, training=training)
         h, c = (tf.gather(part, premise_of) for part in ends)
         if self.second_lstm is None:
             lstm, start = self.lstm, (h, c)
         else:
             lstm, start = self.second_lstm, (tf.zeros_like(h), c)
-        rest = words.tokens.take(batch.second).prepend(tf.shape(words.table)[0])
-        outputs, _ = lstm.read(Words(table, rest), start, training=training)
+        rest = words.tokens.take(batch.second)
+        if self.options.mark_shared:
+            _, shared = shared_tokens(*batch.sides())
+            rest = rest.like(rest.values + tf.cast(shared, tf.int32) * tf.shape(table)[0])
+            table = tf.concat([table, table + self.mark], 0)
+        rest = Words(tf.concat([table, self.delimiter], 0), rest.prepend(tf.shape(table)[0]))
+        outputs, _ = lstm.read(rest.compact(), start, training=training)
         return y.take(premise_of), outputs.spans(outputs.starts + 1, outputs.lengths - 1)

@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import logging
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,10 +15,12 @@ from rtezoo.layers.base import dense
 from rtezoo.models.base import Labelled, PairModel, Spec
 from rtezoo.models.features import SIMILARITIES, FeatureOptions, Features, extract
 from rtezoo.text.vocabulary import Vocabulary
+from rtezoo.threads import LANES, untuned
 
 C_GRID = (0.03, 0.1, 0.3, 1.0)
 _BUCKETS = 2**16  # For a model that is built, not fitted, and so has no patterns yet.
 _PAIRS_AT_ONCE = 2048
+SIMILARITY_SPREAD = 0.3  # About that of a common indicator, so that one step size suits both.
 
 log = logging.getLogger("rtezoo")
 
@@ -77,36 +78,28 @@ class FeatureLR(PairModel):
         cls, options: LROptions, spec: Spec, train: Labelled, dev: Labelled, weights: np.ndarray
     ) -> "FeatureLR":
         from scipy import sparse
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.linear_model import LogisticRegression
         from sklearn.preprocessing import StandardScaler
 
         similarities, indicators, patterns = _design(train, options)
+        log.info(f"patterns: {len(patterns):,}")
         model = cls(options, dataclasses.replace(spec, vocabulary=patterns))
         scaler = StandardScaler().fit(similarities)
+        scaler.scale_ /= SIMILARITY_SPREAD
         design = sparse.hstack([scaler.transform(similarities), indicators], "csr", np.float32)
-        log.info(f"patterns: {len(patterns):,}")
         dev_batches = list(_batches(dev).map(model.preprocess))
-        # Each fit starts from the last one's answer.
-        regression = LogisticRegression(
-            solver=__import__("os").environ.get("SOLVER", "newton-cg"),
-            tol=float(__import__("os").environ.get("TOL", 1e-4)),
-            warm_start=True,
-        )
+        regression = new_regression(len(train.targets))
         best = -1.0
         for c in [options.c] if options.c else C_GRID:
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                regression.set_params(C=c).fit(design, train.targets, weights[train.targets])
+            # SAG's step is safe only for weights up to 1. Scaling C keeps the objective.
+            regression.set_params(C=c * weights.max())
+            regression.fit(design, train.targets, weights[train.targets] / weights.max())
             model._assign(regression, scaler)
             logits = np.concatenate([model.network(batch) for batch in dev_batches])
             accuracy = np.mean(logits.argmax(axis=1) == dev.targets)
             log.info(f"C {c:g}  dev accuracy {accuracy:.2%}")
             if accuracy > best:
-                best, kept, model.options = (
-                    accuracy,
-                    model.get_weights(),
-                    dataclasses.replace(options, c=c),
-                )
+                best, kept = accuracy, model.get_weights()
+                model.options = dataclasses.replace(options, c=c)
         model.set_weights(kept)
         return model
 
@@ -121,10 +114,18 @@ class FeatureLR(PairModel):
             self.pattern_weights.assign(weights[SIMILARITIES:])
 
 
+def new_regression(pairs: int) -> Any:
+    """SAG is several times as fast as L-BFGS here. Each fit starts from the last one's answer."""
+    from sklearn.linear_model import LogisticRegression
+
+    tolerance = min(5e-3, pairs * 1e-7)  # A pass over little data is cheap, and gains little.
+    return LogisticRegression(solver="sag", tol=tolerance, max_iter=10_000, warm_start=True)
+
+
 def _batches(pairs: Labelled) -> tf.data.Dataset:
     texts = tf.constant(pairs.texts, tf.string)
     columns = tf.gather(texts, pairs.first), tf.gather(texts, pairs.second)
-    return tf.data.Dataset.from_tensor_slices(columns).batch(_PAIRS_AT_ONCE)
+    return untuned(tf.data.Dataset.from_tensor_slices(columns).batch(_PAIRS_AT_ONCE))
 
 
 def _design(train: Labelled, options: LROptions) -> tuple[np.ndarray, Any, tuple[str, ...]]:
@@ -136,7 +137,7 @@ def _design(train: Labelled, options: LROptions) -> tuple[np.ndarray, Any, tuple
     from sklearn.feature_selection import chi2
 
     found = _batches(train).map(
-        functools.partial(extract, options=options), num_parallel_calls=tf.data.AUTOTUNE
+        functools.partial(extract, options=options), num_parallel_calls=LANES
     )
     similarities, hashes, rows = [], [], []
     for number, batch in enumerate(found):

@@ -5,8 +5,10 @@ A pattern is a readable string. Text is case-folded, so the capitals are never w
     is sleeping          the hypothesis holds this word or bigram
     NEW sleeping         ... and the premise does not
     runs VS sleeps       a word or bigram of the premise, and one of the hypothesis
+    2 ADDED, 3+ DROPPED  how many content words only the hypothesis has, and only the premise
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -30,7 +32,7 @@ class FeatureOptions(config.Options):
     cross_unigrams: bool = option(True, "Use pairs of a premise word and a hypothesis word.")
     cross_bigrams: bool = option(True, "Use pairs of a premise bigram and a hypothesis bigram.")
     novelty: bool = option(
-        False, "Mark what is new in the hypothesis, and cross only what the sentences do not share."
+        False, "Mark and count what the sentences do not share, and cross only that."
     )
     stem: bool = option(False, "Count English words that differ only in their ending as shared.")
 
@@ -90,12 +92,15 @@ def extract(premise: tf.Tensor, hypothesis: tf.Tensor, options: FeatureOptions) 
                 found.append(("NEW " + new, rows))
         if crossed:
             tagged = tf.gather(content, end)
-            sides = (_where(side & tagged, text, pair) for side in (left, right))
-            found.append(_cross(*next(sides), *next(sides), count))
+            lefts, rights = _where(left & tagged, text, pair), _where(right & tagged, text, pair)
+            found.append(_cross(lefts, rights, count))
 
     similarities = tf.zeros([count, SIMILARITIES])
     if options.similarity:
-        similarities = _similarities(grams, tf.gather(content, grams[0].end), count)
+        tagged = tf.gather(content, grams[0].end)
+        similarities = _similarities(grams, tagged, count)
+        if options.novelty:
+            found += [(names, tf.range(count)) for names in _unshared(grams[0], tagged, count)]
     return Features(similarities, *(tf.concat(part, 0) for part in zip(*found, strict=True)))
 
 
@@ -141,10 +146,24 @@ def _similarities(grams: list[Grams], content: tf.Tensor, count: tf.Tensor) -> t
     return tf.stack(features, axis=1)
 
 
+def _unshared(words: Grams, content: tf.Tensor, count: tf.Tensor) -> list[tf.Tensor]:
+    """Names each pair's counts of unshared content words. Their effect is far from linear."""
+
+    def named(lacking: tf.Tensor, most: int, verb: str) -> tf.Tensor:
+        unshared = tf.cast(content & (lacking == 0), tf.int32)
+        number = tf.math.unsorted_segment_sum(unshared, words.pair, count)
+        names = [*(f"{n} {verb}" for n in range(most)), f"{most}+ {verb}"]
+        return tf.gather(names, tf.minimum(number, most))
+
+    both = named(words.premise, 4, "ADDED") + ", " + named(words.hypothesis, 3, "DROPPED")
+    return [named(words.premise, 6, "ADDED"), named(words.hypothesis, 8, "DROPPED"), both]
+
+
 def _cross(
-    left: tf.Tensor, left_rows: tf.Tensor, right: tf.Tensor, right_rows: tf.Tensor, count: tf.Tensor
+    lefts: Sequence[tf.Tensor], rights: Sequence[tf.Tensor], count: tf.Tensor
 ) -> tuple[tf.Tensor, tf.Tensor]:
-    """Joins each string of `left` to each string of `right` in the same row."""
+    """Joins each left string to each right one in its row. A side is (strings, sorted rows)."""
+    (left, left_rows), (right, right_rows) = lefts, rights
     per_row = tf.math.unsorted_segment_sum(tf.ones_like(right_rows), right_rows, count)
     partners = Sequences(right, per_row).take(left_rows)
     joined = tf.strings.join([partners.spread(left), partners.values], " VS ")

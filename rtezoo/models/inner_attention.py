@@ -21,6 +21,7 @@ from rtezoo.text.tokenizer import EMPTY
 
 @dataclass(frozen=True)
 class LiuOptions(SiameseOptions):
+    absolute: bool = option(False, "Compare the sentences by |u−v| in place of u−v.")
     invert_premise: bool = option(False, "Reverse the premise's words.")
     double: Literal["none", "premise", "hypothesis"] = option("none", "The sentence to read twice.")
     differentiate: bool = option(False, "Delete from both sentences every word that they share.")
@@ -35,7 +36,7 @@ class SiameseBiLSTM(SiameseModel):
         return Encoder(bilstm, self.pooling(bilstm.width))
 
     def match(self, u: tf.Tensor, v: tf.Tensor) -> list[tf.Tensor]:
-        return [u, u * v, u - v, v]
+        return [u, u * v, tf.abs(u - v) if self.options.absolute else u - v, v]
 
     def network(self, batch: Pairs, training: bool = False) -> tf.Tensor:
         options = self.options

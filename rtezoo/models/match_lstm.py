@@ -8,6 +8,7 @@ With s_j the premise's states, s_0 = 0 to match nothing, and h_k the hypothesis'
 """
 
 from dataclasses import dataclass
+from typing import Literal
 
 import keras
 import tensorflow as tf
@@ -15,6 +16,7 @@ import tensorflow as tf
 from rtezoo.config import option
 from rtezoo.layers import attention
 from rtezoo.layers.base import dense
+from rtezoo.layers.pooling import maximum
 from rtezoo.layers.recurrent import LSTM
 from rtezoo.layers.sequences import Pairs, Words
 from rtezoo.models.base import Spec
@@ -25,6 +27,10 @@ from rtezoo.models.words import WordModel, WordOptions
 class MatchOptions(WordOptions):
     units: int = option(300, "Size of every state.", least=1)
     shared_encoder: bool = option(True, "One LSTM encodes both sentences, not one each.")
+    products: bool = option(
+        False, "Add s_jᵀh_k to the attention scores, and a_k⊙h_k to the matching LSTM's input."
+    )
+    pooling: Literal["last", "max"] = option("last", "How the matching states become one vector.")
     dropout: float = option(0.0, "Dropout on the final matching state.", below=1)
 
 
@@ -36,7 +42,7 @@ class MatchLSTM(WordModel):
         sizes = options.vector_size, options.units
         self.encoder = LSTM(*sizes)
         self.second_encoder = None if options.shared_encoder else LSTM(*sizes)
-        self.matcher = attention.MatchLSTM(options.units)
+        self.matcher = attention.MatchLSTM(options.units, options.products)
         self.dropout = keras.layers.Dropout(options.dropout)
         self.classifier = dense(options.units, len(spec.labels))
 
@@ -48,5 +54,6 @@ class MatchLSTM(WordModel):
             premise, hypothesis = batch._replace(sentences=words.tokens).sides()
             s = self.encoder(Words(words.table, premise), training=training)
             h = self.second_encoder(Words(words.table, hypothesis), training=training)
-        m_n = self.matcher(s.prepend(tf.zeros([self.options.units])), h, training=training)
-        return self.classifier(self.dropout(m_n, training=training))
+        m = self.matcher(s.prepend(tf.zeros([self.options.units])), h, training=training)
+        summary = m.last() if self.options.pooling == "last" else maximum(m)
+        return self.classifier(self.dropout(summary, training=training))

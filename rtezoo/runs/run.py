@@ -11,8 +11,9 @@ import numpy as np
 import tensorflow as tf
 
 from rtezoo import threads
+from rtezoo.data.columns import Columns
 from rtezoo.data.examples import Examples, read_examples
-from rtezoo.data.tables import Source
+from rtezoo.data.tables import Source, read_rows
 from rtezoo.errors import DataError
 from rtezoo.models.base import PairModel
 from rtezoo.runs import folder
@@ -125,7 +126,12 @@ def _traced(function: Callable[..., Any], *signature: tf.TensorSpec) -> Any:
 
 
 def _rows(pairs: Any) -> Iterable[Any]:
-    return pairs.itertuples(index=False) if hasattr(pairs, "itertuples") else pairs
+    """A frame's columns are found by name or, if it has just two with other names, by place."""
+    if not hasattr(pairs, "itertuples"):
+        return pairs
+    if len(pairs.columns) == 2 and not Columns().is_header([*map(str, pairs.columns)]):
+        return pairs.itertuples(index=False)
+    return ((row.first, row.second) for row in read_rows(pairs, labelled=False))
 
 
 def _as_pair(row: Any) -> Pair:

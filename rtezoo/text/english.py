@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-_FUNCTION_WORDS = """
+_LISTED = """
     a an the this that these those some any each every another such
     i me my we us our you your he him his she her it its they them their there
     who whom whose which what when where why how
@@ -11,7 +11,8 @@ _FUNCTION_WORDS = """
     and or but if so as than then while because although
     of to in on at by for with from into onto about
 """
-_FUNCTION_WORD = "|".join([*_FUNCTION_WORDS.split(), r"[^\pL\pN]+"])
+FUNCTION_WORDS = frozenset(_LISTED.split())
+_FUNCTION_WORD = "|".join([*sorted(FUNCTION_WORDS), r"[^\pL\pN]+"])
 
 
 def is_content_word(words: tf.Tensor) -> tf.Tensor:

@@ -1,0 +1,1 @@
+"""The same models as an expert would write them in other libraries."""

@@ -1,0 +1,153 @@
+"""The models in stock Keras layers on padded, masked batches, with Keras's own training step."""
+
+import warnings
+
+import keras
+import tensorflow as tf
+from keras import layers
+
+from benchmarks.peers.case import Case, Peer
+
+
+def peers(case: Case) -> dict[str, Peer]:
+    warnings.filterwarnings("ignore", message=".*does not support masking")
+    model = Stock(case)
+    model.compile("adam", keras.losses.SparseCategoricalCrossentropy(from_logits=True))
+    return {
+        "Keras": Peer(
+            lambda ids: model.predict_on_batch(tuple(ids)),
+            lambda ids, targets: model.train_on_batch(tuple(ids), targets),
+        )
+    }
+
+
+def _last(states: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
+    return tf.gather(states, lengths - 1, batch_dims=1)
+
+
+def _attend(scores: tf.Tensor, mask: tf.Tensor, states: tf.Tensor) -> tf.Tensor:
+    alpha = tf.nn.softmax(tf.where(mask, scores, -1e9), axis=1)
+    read = tf.matmul(alpha, states, transpose_a=True)
+    return tf.reshape(read, [-1, scores.shape[2] * states.shape[2]])
+
+
+class Stock(keras.Model):
+    def __init__(self, case: Case) -> None:
+        super().__init__()
+        self.kind, self.options = case.name, case.options
+        self.embedding = layers.Embedding(*case.table.shape, weights=[case.table], trainable=False)
+        self.own = {
+            path: self.add_weight(value.shape, keras.initializers.Constant(value))
+            for path, value in case.weights.items()
+            if ".rnn." not in path
+        }
+        cells = [value for path, value in sorted(case.weights.items()) if ".rnn." in path]
+        if cells:
+            bias, kernel, recurrent = cells[-3:]
+            kind = layers.GRU if bias.ndim == 2 else layers.LSTM
+            reader = kind(len(recurrent), return_sequences=True)
+            self.reader = layers.Bidirectional(reader) if len(cells) == 6 else reader
+            self.reader.build((None, None, len(kernel)))
+            self.reader.set_weights([kernel, recurrent, bias, *cells[1:3], cells[0]][: len(cells)])
+        self.built = True
+
+    def dense(self, path: str, x: tf.Tensor) -> tf.Tensor:
+        return keras.ops.matmul(x, self.own[f"{path}.kernel"]) + self.own.get(f"{path}.bias", 0.0)
+
+    def read(self, x: tf.Tensor, lengths: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        mask = tf.sequence_mask(lengths)
+        return self.reader(x, mask=mask), mask[..., None]
+
+    def call(self, inputs: tuple[tf.Tensor, ...]) -> tf.Tensor:
+        p, p_lengths, h, h_lengths = inputs
+        final = getattr(self, self.kind, self.siamese)
+        return self.dense("classifier", final(p, p_lengths, h, h_lengths))
+
+    def additive(self, path: str, y: tf.Tensor, mask: tf.Tensor, query: tf.Tensor) -> tf.Tensor:
+        hidden = tf.tanh(self.dense(f"{path}.w_y", y) + self.dense(f"{path}.w_h", query)[:, None])
+        return _attend(self.dense(f"{path}.w", hidden), mask, y)
+
+    def siamese(self, *sides: tf.Tensor) -> tf.Tensor:
+        u, v = self.encode(*sides[:2]), self.encode(*sides[2:])
+        if self.kind.startswith("infersent"):
+            match = [u, v, tf.abs(u - v), u * v]
+        else:
+            match = [u, u * v, tf.abs(u - v) if self.options["absolute"] else u - v, v]
+        activation = keras.activations.get(self.options["activation"])
+        return activation(self.dense("hidden", tf.concat(match, 1)))
+
+    def encode(self, ids: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
+        x = self.embedding(ids)
+        if self.kind.endswith("hconvnet"):
+            return self.convolve(x, tf.sequence_mask(lengths, dtype=x.dtype)[..., None])
+        y, mask = self.read(x, lengths)
+        if self.kind in ("infersent_lstm", "infersent_gru"):
+            return _last(y, lengths)
+        if self.kind.endswith("bigru_last"):
+            forward, backward = tf.split(y, 2, axis=2)
+            return tf.concat([_last(forward, lengths), backward[:, 0]], 1)
+        if self.kind.endswith("max"):
+            return tf.reduce_max(tf.where(mask, y, -1e9), axis=1)
+        if self.kind.endswith("self_attentive"):
+            keys = tf.tanh(self.dense("encoder.pool.keys", y))
+            return _attend(self.dense("encoder.pool.contexts", keys), mask, y)
+        mean = tf.reduce_sum(y, axis=1) / tf.cast(lengths, y.dtype)[:, None]  # Padding is zero.
+        return (
+            self.additive("encoder.pool", y, mask, mean) if self.kind == "inner_attention" else mean
+        )
+
+    def convolve(self, z: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+        summaries = []
+        for level in range(4):
+            kernel, bias = (
+                self.own[f"encoder.levels.{level}.{part}"] for part in ("kernel", "bias")
+            )
+            kernel = tf.transpose(tf.reshape(kernel, [kernel.shape[0], 3, -1]), [1, 0, 2])
+            z = tf.nn.relu(keras.ops.conv(z * mask, kernel, padding="same") + bias)
+            summaries.append(tf.reduce_max(z * mask, axis=1))
+        return tf.concat(summaries, 1)
+
+    def attention_lstm(self, *sides: tf.Tensor) -> tf.Tensor:
+        p, p_lengths, h, h_lengths = sides
+        mask, longest = tf.sequence_mask(p_lengths)[..., None], tf.shape(p, tf.int64)[1]
+        shared = tf.reduce_any((p[:, :, None] == h[:, None]) & mask, axis=1)
+        lengths, delimiter = p_lengths + 1 + h_lengths, p_lengths[:, None]
+        place = tf.range(tf.reduce_max(lengths))[None]
+        source = tf.where(place < delimiter, place, place - delimiter - 1 + longest)
+        ids, marked = (
+            tf.gather(both, source % tf.shape(both, tf.int64)[1], batch_dims=1)
+            for both in (tf.concat([p, h], 1), tf.concat([p < 0, shared], 1))
+        )
+        x = self.dense("projection", self.embedding(ids))
+        x += tf.cast(marked, x.dtype)[..., None] * self.own["mark"]
+        y, _ = self.read(
+            tf.where((place == delimiter)[..., None], self.own["delimiter"], x), lengths
+        )
+        h_n = _last(y, lengths)
+        r = self.additive("attention", y[:, :longest], mask, h_n)
+        return tf.tanh(self.dense("w_p", r) + self.dense("w_x", h_n))
+
+    def match_lstm(self, *sides: tf.Tensor) -> tf.Tensor:
+        p, p_lengths, h, h_lengths = sides
+        s = tf.pad(self.read(self.embedding(p), p_lengths)[0], [[0, 0], [1, 0], [0, 0]])
+        keys, mask = self.dense("matcher.w_s", s), tf.sequence_mask(p_lengths + 1)[..., None]
+        h, h_mask = self.read(self.embedding(h), h_lengths)
+
+        def step(state: list[tf.Tensor], inputs: list[tf.Tensor]) -> list[tf.Tensor]:
+            (m, c), (x, h_k, dots) = state, inputs
+            x += m @ self.own["matcher.recurrent_kernel"]
+            query, z = x[:, : m.shape[1]], x[:, m.shape[1] :] + self.own["matcher.bias"]
+            scores = self.dense("matcher.w", tf.tanh(keys + query[:, None])) + dots[..., None]
+            a = _attend(scores, mask, s)
+            z += tf.concat([a, a * h_k], 1) @ self.own["matcher.read_kernel"]
+            i, f, g, o = tf.split(z, 4, axis=1)
+            c = tf.sigmoid(f) * c + tf.sigmoid(i) * tf.tanh(g)
+            return [tf.sigmoid(o) * tf.tanh(c), c]
+
+        inputs = (
+            keras.ops.matmul(h, self.own["matcher.kernel"]),
+            h,
+            tf.matmul(h, s, transpose_b=True),
+        )
+        m, _ = tf.scan(step, [tf.transpose(part, [1, 0, 2]) for part in inputs], [s[:, 0]] * 2)
+        return tf.reduce_max(tf.where(h_mask, tf.transpose(m, [1, 0, 2]), -1e9), axis=1)

@@ -1,0 +1,258 @@
+"""The models in PyTorch, packed and padded, with fused Adam and inference mode."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils import rnn
+
+from benchmarks.peers.case import Case, Ids, Peer
+
+
+def peers(case: Case) -> dict[str, Peer]:
+    layouts = ["padded"] if case.name.endswith("hconvnet") else ["packed", "padded"]
+    return {f"PyTorch, {layout}": _peer(build(case, layout == "packed")) for layout in layouts}
+
+
+def build(case: Case, packed: bool) -> nn.Module:
+    kinds = {"attention_lstm": AttentionLSTM, "match_lstm": MatchLSTM}
+    return kinds.get(case.name, Siamese)(case, packed)
+
+
+def _peer(model: nn.Module) -> Peer:
+    optimizer = torch.optim.Adam([p for p in model.parameters() if p.requires_grad], fused=True)
+
+    def logits(ids: Ids) -> np.ndarray:
+        with torch.inference_mode():
+            return model(*map(torch.from_numpy, ids)).numpy()
+
+    def step(ids: Ids, targets: np.ndarray) -> None:
+        optimizer.zero_grad()
+        output = model(*map(torch.from_numpy, ids))
+        nn.functional.cross_entropy(output, torch.from_numpy(targets)).backward()
+        optimizer.step()
+
+    return Peer(logits, step)
+
+
+def _mask(states: Tensor, lengths: Tensor) -> Tensor:
+    return (torch.arange(states.shape[1]) < lengths[:, None])[..., None]
+
+
+def _at(states: Tensor, places: Tensor) -> Tensor:
+    """Takes `places`, `(rows, n)`, from each row of `states`, as one copy of whole vectors."""
+    flat = places + torch.arange(places.shape[0])[:, None] * states.shape[1]
+    return nn.functional.embedding(flat, states.flatten(0, 1))
+
+
+def _last(states: Tensor, lengths: Tensor) -> Tensor:
+    return _at(states, lengths[:, None] - 1)[:, 0]
+
+
+def _attend(scores: Tensor, mask: Tensor, states: Tensor) -> Tensor:
+    return (scores.masked_fill(~mask, -1e9).softmax(1).transpose(1, 2) @ states).flatten(1)
+
+
+class Reader(nn.Module):
+    """An LSTM or GRU over padded vectors. Unpacked, it runs PyTorch's fused oneDNN kernel."""
+
+    def __init__(self, case: Case, path: str, packed: bool) -> None:
+        super().__init__()
+        both = f"{path}.forward.rnn.cell.kernel" in case.weights
+        paths = [f"{path}.forward", f"{path}.backward"] if both else [path]
+        cells = [
+            [
+                case.weights[f"{p}.rnn.cell.{part}"]
+                for part in ("kernel", "recurrent_kernel", "bias")
+            ]
+            for p in paths
+        ]
+        inputs, units = len(cells[0][0]), len(cells[0][1])
+        gru = cells[0][2].ndim == 2
+        kind = nn.GRU if gru else nn.LSTM
+        self.packed = packed
+        self.rnns = nn.ModuleList(
+            kind(inputs, units, batch_first=True, bidirectional=packed and both)
+            for _ in range(1 if packed else len(cells))
+        )
+        values = []
+        for kernel, recurrent, bias in cells:
+            parts = [kernel.T, recurrent.T, *(bias if gru else (bias, 0 * bias))]
+            # Keras orders a GRU's gates z, r, h; PyTorch r, z, h.
+            order = np.r_[units : 2 * units, :units, 2 * units : 3 * units] if gru else slice(None)
+            values += [part[order] for part in parts]
+        for parameter, value in zip(self.rnns.parameters(), values, strict=True):
+            parameter.data.copy_(torch.tensor(value))
+
+    def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
+        if self.packed:
+            y, _ = self.rnns[0](rnn.pack_padded_sequence(x, lengths, True, enforce_sorted=False))
+            return rnn.pad_packed_sequence(y, True)[0]
+        y, _ = self.rnns[0](x)
+        if len(self.rnns) == 1:
+            return y
+        mirror = (lengths[:, None] - 1 - torch.arange(x.shape[1])).clamp(min=0)
+        return torch.cat([y, _at(self.rnns[1](_at(x, mirror))[0], mirror)], 2)
+
+
+class Base(nn.Module):
+    def __init__(self, case: Case, packed: bool) -> None:
+        super().__init__()
+        self.name, self.options, self.packed = case.name, case.options, packed
+        self.embedding = nn.Embedding.from_pretrained(torch.tensor(case.table))
+        self.own = nn.ParameterDict(
+            {
+                k.replace(".", "/"): torch.tensor(w)
+                for k, w in case.weights.items()
+                if "rnn" not in k
+            }
+        )
+
+    def w(self, path: str) -> Tensor:
+        return self.own[path.replace(".", "/")]
+
+    def dense(self, path: str, x: Tensor) -> Tensor:
+        y = x @ self.w(f"{path}.kernel")
+        return y + self.w(f"{path}.bias") if f"{path}.bias".replace(".", "/") in self.own else y
+
+    def additive(self, path: str, states: Tensor, mask: Tensor, query: Tensor) -> Tensor:
+        query = self.dense(f"{path}.w_h", query)
+        if self.packed and not torch.onnx.is_in_onnx_export():  # Score the real tokens only.
+            real = mask.flatten().nonzero()[:, 0]
+            keys = self.dense(f"{path}.w_y", states.flatten(0, 1).index_select(0, real))
+            found = self.dense(
+                f"{path}.w", (keys + query.index_select(0, real // mask.shape[1])).tanh()
+            )
+            scores = found.new_zeros(mask.numel(), 1).index_copy(0, real, found).view(mask.shape)
+        else:
+            hidden = (self.dense(f"{path}.w_y", states) + query[:, None]).tanh()
+            scores = self.dense(f"{path}.w", hidden)
+        return _attend(scores, mask, states)
+
+
+class Siamese(Base):
+    def __init__(self, case: Case, packed: bool) -> None:
+        super().__init__(case, packed)
+        if not case.name.endswith("hconvnet"):
+            self.reader = Reader(case, "encoder.reader", packed)
+
+    def forward(self, p: Tensor, p_lengths: Tensor, h: Tensor, h_lengths: Tensor) -> Tensor:
+        u, v = self.encode(p, p_lengths), self.encode(h, h_lengths)
+        if self.name.startswith("infersent"):
+            match = [u, v, (u - v).abs(), u * v]
+        else:
+            match = [u, u * v, (u - v).abs() if self.options["absolute"] else u - v, v]
+        hidden = self.dense("hidden", torch.cat(match, 1))
+        if self.options["activation"] != "linear":
+            hidden = getattr(torch, self.options["activation"])(hidden)
+        return self.dense("classifier", hidden)
+
+    def encode(self, ids: Tensor, lengths: Tensor) -> Tensor:
+        x = self.embedding(ids)
+        mask = _mask(x, lengths)
+        if self.name.endswith("hconvnet"):
+            return self.convolve(x.transpose(1, 2), mask.transpose(1, 2))
+        y = self.reader(x, lengths)
+        if self.name in ("infersent_lstm", "infersent_gru"):
+            return _last(y, lengths)
+        if self.name.endswith("bigru_last"):
+            units = self.options["units"]
+            return torch.cat([_last(y, lengths)[:, :units], y[:, 0, units:]], 1)
+        if self.name.endswith("max"):
+            return y.masked_fill(~mask, -1e9).max(1)[0]
+        if self.name.endswith("self_attentive"):
+            keys = self.dense("encoder.pool.keys", y).tanh()
+            return _attend(self.dense("encoder.pool.contexts", keys), mask, y)
+        mean = ((mask / lengths[:, None, None]).transpose(1, 2) @ y)[:, 0]
+        return (
+            self.additive("encoder.pool", y, mask, mean) if self.name == "inner_attention" else mean
+        )
+
+    def convolve(self, z: Tensor, mask: Tensor) -> Tensor:
+        z, summaries = z * mask, []
+        for level in range(4):
+            kernel, bias = (self.w(f"encoder.levels.{level}.{part}") for part in ("kernel", "bias"))
+            kernel = kernel.view(len(kernel), 3, -1).permute(2, 0, 1)
+            z = nn.functional.conv1d(z, kernel, bias, padding=1).relu() * mask
+            summaries.append(z.max(2)[0])
+        return torch.cat(summaries, 1)
+
+
+class AttentionLSTM(Base):
+    """The default recipe's form: concatenated, with marked words and last-state attention."""
+
+    def __init__(self, case: Case, packed: bool) -> None:
+        super().__init__(case, packed)
+        self.reader = Reader(case, "lstm", packed)
+
+    def forward(self, p: Tensor, p_lengths: Tensor, h: Tensor, h_lengths: Tensor) -> Tensor:
+        mask = _mask(p, p_lengths)
+        shared = ((p[:, :, None] == h[:, None]) & mask).any(1)
+        lengths = p_lengths + 1 + h_lengths
+        place, delimiter = torch.arange(lengths.max())[None], p_lengths[:, None]
+        source = torch.where(place < delimiter, place, place - delimiter - 1 + p.shape[1])
+        ids, marked = (
+            both.gather(1, source % both.shape[1])
+            for both in (torch.cat([p, h], 1), torch.cat([0 * p, shared.long()], 1))
+        )
+        x = self.dense("projection", self.embedding(ids)) + marked[..., None] * self.w("mark")
+        x = torch.where((place == delimiter)[..., None], self.w("delimiter"), x)
+        y = self.reader(x, lengths)
+        h_n = _last(y, lengths)
+        r = self.additive("attention", y[:, : p.shape[1]], mask, h_n)
+        return self.dense("classifier", (self.dense("w_p", r) + self.dense("w_x", h_n)).tanh())
+
+
+class MatchLSTM(Base):
+    """The default recipe's form: with products and max pooling."""
+
+    def __init__(self, case: Case, packed: bool) -> None:
+        super().__init__(case, packed)
+        self.reader = Reader(case, "encoder", packed)
+
+    def forward(self, p: Tensor, p_lengths: Tensor, h: Tensor, h_lengths: Tensor) -> Tensor:
+        lengths, order = h_lengths.sort(descending=True)
+        p, p_lengths, h = p[order], p_lengths[order], h[order]
+        s, h = self.reader(self.embedding(p), p_lengths), self.reader(self.embedding(h), lengths)
+        s = torch.cat([torch.zeros_like(s[:, :1]), s], 1)
+        bias = torch.cat([torch.zeros(self.options["units"]), self.w("matcher.bias")])
+        dots = (h @ s.transpose(1, 2)).masked_fill(~_mask(s, p_lengths + 1).transpose(1, 2), -1e9)
+        m = _match(
+            torch.cat([h @ self.w("matcher.kernel") + bias, h, dots], 2).transpose(0, 1),
+            _mask(h, lengths).sum(0)[:, 0] if self.packed else None,
+            self.dense("matcher.w_s", s),
+            s,
+            self.w("matcher.w.kernel")[:, 0],
+            self.w("matcher.recurrent_kernel"),
+            self.w("matcher.read_kernel"),
+        )
+        pooled = m.masked_fill(~_mask(m, lengths), -1e9).max(1)[0]
+        return self.dense("classifier", pooled)[order.argsort()]
+
+
+@torch.jit.script_if_tracing
+def _match(
+    inputs: Tensor,
+    live: Tensor | None,
+    keys: Tensor,
+    s: Tensor,
+    w: Tensor,
+    kernel: Tensor,
+    read_kernel: Tensor,
+) -> Tensor:
+    """Returns the matching states. With `live`, a pair drops out at its hypothesis's end."""
+    pairs, d = s.shape[0], s.shape[2]
+    m, c = s[:, 0], s[:, 0]  # Zeros.
+    states, steps = [], inputs.unbind(0)
+    for t in range(len(steps)):
+        x = steps[t]
+        if live is not None:
+            n = int(live[t])
+            x, m, c, keys, s = x[:n], m[:n], c[:n], keys[:n], s[:n]
+        total, h, dots = x[:, : 5 * d] + m @ kernel, x[:, 5 * d : 6 * d], x[:, 6 * d :]
+        alpha = ((keys + total[:, None, :d]).tanh() @ w + dots).softmax(1)
+        a = (alpha[:, None] @ s)[:, 0]
+        i, f, g, o = (total[:, d:] + torch.cat([a, a * h], 1) @ read_kernel).chunk(4, 1)
+        c = f.sigmoid() * c + i.sigmoid() * g.tanh()
+        m = o.sigmoid() * c.tanh()
+        states.append(torch.cat([m, m.new_zeros(pairs - m.shape[0], d)]))
+    return torch.stack(states, 1)

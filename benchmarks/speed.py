@@ -1,0 +1,223 @@
+"""Times rtezoo beside stock Keras, PyTorch, ONNX Runtime and scikit-learn, and prints a table.
+
+    python -m benchmarks.speed --data=train.jsonl [--models=NAME,...]
+
+docs/results.md describes the method.
+"""
+
+import dataclasses
+import functools
+import statistics
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from absl import app, flags
+
+import rtezoo
+from benchmarks.peers.case import BATCH, Case, Ids, seconds
+from benchmarks.peers.worker import LIBRARIES, Worker
+from benchmarks.tables import hardware, markdown
+from rtezoo import registry
+from rtezoo.cli.common import mapping, start_tensorflow
+from rtezoo.data.examples import Examples, read_examples
+
+DATA = flags.DEFINE_string("data", None, "Labelled pairs.", required=True)
+MODELS = flags.DEFINE_list("models", None, "By default, all of them.")
+SET = flags.DEFINE_multi_string("set", [], "OPTION=VALUE for every neural model.")
+BATCHES = flags.DEFINE_integer("batches", 12, f"Batches of {BATCH} pairs in a timed pass.")
+ROUNDS = flags.DEFINE_integer("rounds", 5, "Timed passes of each contestant, in turns.")
+DETAILS = flags.DEFINE_bool("details", False, "Show every peer, not just the fastest.")
+
+JOBS = {"predict": "predict, batch by batch", "bulk": "predict, all at once", "train": "train"}
+Timers = Mapping[str, Callable[[], float | None]]
+
+
+def main(_: Sequence[str]) -> None:
+    start_tensorflow()
+    from rtezoo import threads
+
+    threads.share_cores()
+    examples = without_repeats(read_examples(DATA.value))
+    workers = [Worker(library) for library in LIBRARIES]
+    rows, notes = [], []
+    for name in MODELS.value or rtezoo.list_models():
+        if name == "feature_lr":
+            results = dict(race_feature_lr(examples))
+        else:
+            case, results = race(name, first(examples, BATCH * BATCHES.value), workers)
+            if name == "infersent_hconvnet":
+                notes.append(share_of_peak(case, results, workers[0].matmul_peak()))
+        for job, rates in results.items():
+            ours = rates.pop("rtezoo")
+            ranked = sorted(rates, key=rates.__getitem__, reverse=True)
+            for peer in ranked if DETAILS.value else ranked[:1]:
+                figures = f"{ours:,.0f}", f"{rates[peer]:,.0f}", f"{ours / rates[peer]:.1f}x"
+                rows.append([f"`{name}`", JOBS[job], peer, *figures])
+    header = ["Model", "Job", "Peer", "rtezoo, pairs/s", "Peer, pairs/s", "Ratio"]
+    print(markdown(header, rows, numbers=3), *notes, hardware(), sep="\n\n")
+
+
+def without_repeats(examples: Examples) -> Examples:
+    """Drops every pair that repeats a sentence, which rtezoo alone would encode only once."""
+    seen: set[str] = set()
+    rows = []
+    for pair, target in zip(examples.pairs(), examples.targets, strict=True):
+        if seen.isdisjoint(pair) and pair[0] != pair[1]:
+            seen.update(pair)
+            rows.append((*pair, examples.labels[target]))
+    return read_examples(rows)
+
+
+def first(examples: Examples, count: int) -> Examples:
+    rows = zip(examples.pairs(), examples.targets[:count], strict=False)
+    return read_examples([(*pair, examples.labels[target]) for pair, target in rows])
+
+
+def in_turns(timers: Timers, pairs: int, rounds: int) -> dict[str, float]:
+    """Returns each contestant's median pairs/s, after a pass to warm up."""
+    timers = {name: timer for name, timer in timers.items() if timer() is not None}
+    times: dict[str, list[Any]] = {name: [] for name in timers}
+    for _ in range(rounds):
+        for name, timer in timers.items():
+            time.sleep(0.05)  # Lets the last library's threads stop spinning.
+            times[name].append(timer())
+    return {name: pairs / statistics.median(values) for name, values in times.items()}
+
+
+def race(
+    name: str, examples: Examples, workers: Sequence[Worker]
+) -> tuple[Case, dict[str, dict[str, float]]]:
+    """Times one neural model, with its default sizes and frozen vectors, in every library."""
+    import tensorflow as tf
+    from scipy.special import softmax
+
+    from rtezoo.config import Descent
+    from rtezoo.data.batches import Batches
+    from rtezoo.models.building import assemble
+    from rtezoo.tasks import entailment
+    from rtezoo.text.vectors import Vectors
+    from rtezoo.text.vocabulary import count_words
+    from rtezoo.training.loop import Trainer
+
+    entry = registry.find(name)
+    no_dropout = {key: 0 for key in entry.builder.Options.names() if key.endswith("dropout")}
+    options, _ = entry.configure(overrides=no_dropout | mapping("set", SET.value, "="))
+    words = list(count_words(examples.texts))
+    table = np.random.default_rng(0).normal(0, 0.4, (len(words), 300)).astype(np.float32)
+    model: Any = assemble(entry, options, examples.labels, words, Vectors(words, table))
+    batches = Batches(examples, model.word_ids, batch_size=BATCH, seed=0)
+    order = batches.order(0)
+    everything = list(examples.pairs())
+    pairs = [everything[number] for number in order]
+    case = as_case(model, table, pairs, examples.targets[order])
+
+    run, peers = rtezoo.Run(model), {}
+    expected = run.predict_proba(pairs)
+    for worker in workers:
+        for peer, logits in worker.load(case).items():
+            np.testing.assert_allclose(softmax(logits, 1), expected, atol=1e-4, err_msg=peer)
+            peers[peer] = worker
+    loss = entailment.make_loss(examples, Descent())
+    ours = {
+        "predict": lambda: [*map(run.predict_proba, in_batches(pairs))],
+        "bulk": lambda: run.predict_proba(pairs),
+        "train": Trainer(model, loss, batches, Descent(), tf.distribute.get_strategy()).run_epoch,
+    }
+    results = {}
+    for job, work in ours.items():
+        timers = {peer: functools.partial(worker.time, peer, job) for peer, worker in peers.items()}
+        everyone = {"rtezoo": functools.partial(seconds, work), **timers}
+        results[job] = in_turns(everyone, len(pairs), ROUNDS.value)
+    return case, results
+
+
+def in_batches(items: Any) -> list[Any]:
+    return [items[start : start + BATCH] for start in range(0, len(items), BATCH)]
+
+
+def as_case(model: Any, table: np.ndarray, pairs: Sequence[Any], targets: np.ndarray) -> Case:
+    """Tokenises and pads for the peers, outside their timing."""
+
+    def padded(batch: Sequence[tuple[str, str]]) -> Ids:
+        sides = [model.word_ids(list(texts)) for texts in zip(*batch, strict=True)]
+        parts = [part for side in sides for part in (side.padded()[0], side.lengths)]
+        return Ids(*(part.numpy().astype(np.int64) for part in parts))
+
+    lengths = padded(pairs)
+    order = np.lexsort((lengths.hypothesis_lengths, lengths.premise_lengths // 4))
+    return Case(
+        model.name,
+        dataclasses.asdict(model.options),
+        {path: w for path, w in weights_by_path(model) if not path.startswith("embedding")},
+        table,
+        [*map(padded, in_batches(pairs))],
+        [*map(padded, in_batches([pairs[number] for number in order]))],
+        in_batches(targets.astype(np.int64)),
+    )
+
+
+def weights_by_path(value: Any, path: str = "") -> Iterator[tuple[str, np.ndarray]]:
+    import keras
+
+    if isinstance(value, keras.Variable):
+        yield path[1:], value.numpy()
+    elif isinstance(value, keras.Layer | list):
+        children = enumerate(value) if isinstance(value, list) else vars(value).items()
+        for name, child in children:
+            if name == "_kernel" or not str(name).startswith("_"):
+                yield from weights_by_path(child, f"{path}.{str(name).lstrip('_')}")
+
+
+def share_of_peak(case: Case, results: Mapping[str, Mapping[str, float]], peak: float) -> str:
+    """Counts the products above the first level, whose work is shared between equal words."""
+    tokens = np.mean([ids.premise_lengths + ids.hypothesis_lengths for ids in case.batches])
+    per_token = sum(case.weights[f"encoder.levels.{level}.kernel"].size for level in (1, 2, 3))
+    flops = 2 * (tokens * per_token + case.weights["hidden.kernel"].size)
+    predict, train = (flops * results[job]["rtezoo"] / peak for job in ("bulk", "train"))
+    return (
+        f"`{case.name}` reaches {predict:.0%} of the matmul peak ({peak / 1e9:.0f} GFLOP/s) in "
+        f"prediction and {3 * train:.0%} in training, not counting its first level."
+    )
+
+
+def race_feature_lr(examples: Examples) -> Iterator[tuple[str, dict[str, float]]]:
+    """Times both from raw text, with the same features and solver, at one C."""
+    from benchmarks.peers import in_sklearn
+    from rtezoo.models import Spec
+
+    entry = registry.find("feature_lr")
+    options: Any = entry.configure(overrides={"c": 0.3})[0]
+    pairs, spec = list(examples.pairs()), Spec(entry.name, examples.labels)
+    pipeline = in_sklearn.pipeline(len(pairs), options.c, options.novelty, options.stem)
+    dev, runs = first(examples, BATCH), []
+
+    def fit() -> None:
+        weights = np.ones(len(examples.labels))
+        runs.append(rtezoo.Run(entry.builder.fit_directly(options, spec, examples, dev, weights)))
+
+    def both(ours: Callable[[], Any], theirs: Callable[[], Any]) -> Timers:
+        return {"rtezoo": lambda: seconds(ours), "scikit-learn": lambda: seconds(theirs)}
+
+    def fit_peer() -> None:
+        pipeline[-1].set_params(warm_start=False)
+        pipeline.fit(pairs, examples.targets)
+
+    training = in_turns(both(fit, fit_peer), len(pairs), min(ROUNDS.value, 2))
+    some = pairs[: 4 * BATCH * BATCHES.value]
+    predictors = runs[-1].predict_proba, pipeline.predict_proba
+    # The solver visits rows at random and stops early, so the two fits are close, not equal.
+    assert np.abs(predictors[0](some) - predictors[1](some)).mean() < 0.02
+    for job, parts in {"predict": in_batches(some), "bulk": [some]}.items():
+        ours, theirs = (functools.partial(_apply, each, parts) for each in predictors)
+        yield job, in_turns(both(ours, theirs), len(some), ROUNDS.value)
+    yield "train", training
+
+
+def _apply(function: Callable[[Any], Any], parts: Sequence[Any]) -> list[Any]:
+    return [*map(function, parts)]
+
+
+if __name__ == "__main__":
+    app.run(main)

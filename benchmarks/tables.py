@@ -1,0 +1,34 @@
+"""Markdown for the benchmarks' results."""
+
+import os
+import platform
+import re
+from collections.abc import Iterable, Sequence
+from importlib import metadata
+from pathlib import Path
+
+RESULTS = Path(__file__).parents[1] / "docs/results.md"
+_LIBRARIES = ("tensorflow", "keras", "torch", "onnxruntime", "scikit-learn")
+
+
+def markdown(header: Sequence[str], rows: Iterable[Sequence[str]], numbers: int) -> str:
+    """Returns a table whose last `numbers` columns align right."""
+    rule = ["---"] * (len(header) - numbers) + ["--:"] * numbers
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+
+
+def hardware() -> str:
+    """Describes the machine and the libraries that are installed."""
+    info = Path("/proc/cpuinfo")
+    names = re.findall(r"model name\s*: (.+)", info.read_text()) if info.exists() else []
+    installed = {found.name: found.version for found in metadata.distributions()}
+    versions = ", ".join(f"{name} {installed[name]}" for name in _LIBRARIES if name in installed)
+    processor = names[0] if names else platform.machine()
+    return f"Measured on {os.cpu_count()} cores ({processor}), with {versions}."
+
+
+def write_section(name: str, content: str) -> None:
+    """Replaces what stands between the comments `name` and `/name` in the results page."""
+    before, opening, rest = RESULTS.read_text("utf-8").partition(f"<!-- {name} -->\n")
+    _, closing, after = rest.partition(f"<!-- /{name} -->\n")
+    RESULTS.write_text(f"{before}{opening}{content}\n{closing}{after}", "utf-8")

@@ -1,0 +1,33 @@
+import os
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+
+import hypothesis
+import pytest
+import tensorflow as tf
+
+import rtezoo
+from rtezoo import threads
+from tests import support
+
+# Two logical devices let a test mirror a training. They must be set before TensorFlow starts.
+tf.config.set_visible_devices([], "GPU")
+tf.config.set_logical_device_configuration(
+    tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
+)
+threads.share_cores()
+hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30)
+hypothesis.settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """A small `inner_attention` run, on disk. Tests must not change it."""
+    out = tmp_path_factory.mktemp("trained") / "run"
+    return rtezoo.train("inner_attention", out=out, verbose=False, epochs=2, **support.SMALL)
+
+
+@pytest.fixture(scope="session")
+def lexical(tmp_path_factory):
+    """A `feature_lr` run on the packaged sample, on disk. Tests must not change it."""
+    return rtezoo.train("feature_lr", out=tmp_path_factory.mktemp("lexical") / "run", verbose=False)

@@ -1,0 +1,109 @@
+"""What every model in the registry promises. A new model inherits these tests."""
+
+import functools
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import rtezoo
+from tests import support
+from tests.support import PAIRS, columns
+
+NAMES = rtezoo.list_models()
+every_model = pytest.mark.parametrize("name", NAMES)
+
+
+@functools.cache
+def model_of(name):
+    return support.tiny(name, vocabulary=support.WORDS)
+
+
+@every_model
+def test_it_builds_with_no_other_argument(name):
+    model = rtezoo.build(name)
+
+    assert isinstance(model, keras.Model)
+    assert model(columns(PAIRS[:2])).shape == (2, 3)
+    assert model.labels == ("entailment", "neutral", "contradiction")
+
+
+@every_model
+def test_a_pair_scores_the_same_alone_in_any_batch_and_in_any_order(name):
+    model = model_of(name)
+
+    together = model(columns(PAIRS)).numpy()
+    alone = [model(columns([pair]))[0] for pair in PAIRS]
+    backwards = model(columns(PAIRS[::-1])).numpy()[::-1]
+
+    assert np.ptp(together, axis=0).min() > 1e-3
+    np.testing.assert_allclose(together, alone, rtol=1e-4, atol=1e-5)
+    np.testing.assert_allclose(together, backwards, rtol=1e-4, atol=1e-5)
+
+
+def gradients(model, pairs):
+    with tf.GradientTape() as tape:
+        logits = model(columns(pairs), training=True)
+        loss = tf.reduce_sum(tf.sin(logits))
+    found = tape.gradient(loss, model.trainable_weights)
+    return logits.numpy(), [tf.convert_to_tensor(gradient).numpy() for gradient in found]
+
+
+@every_model
+def test_empty_text_gives_finite_outputs_and_gradients(name):
+    logits, found = gradients(model_of(name), [("", ""), (" \n", "a"), ("a", "\u00a0")])
+
+    assert all(np.isfinite(values).all() for values in (logits, *found))
+
+
+@every_model
+def test_an_empty_batch_gives_no_rows_and_zero_gradients(name):
+    logits, found = gradients(model_of(name), [])
+
+    assert logits.shape == (0, 3)
+    assert not any(gradient.any() for gradient in found)
+
+
+@every_model
+def test_every_trainable_weight_gets_a_gradient(name):
+    model = model_of(name)
+
+    _, found = gradients(model, PAIRS[:3])
+
+    assert [
+        w.path for w, g in zip(model.trainable_weights, found, strict=True) if not g.any()
+    ] == []
+
+
+@every_model
+def test_keras_fits_it_to_32_examples_then_saves_and_loads_it(name, tmp_path):
+    rows = support.sample("train", 32)
+    keras.utils.set_random_seed(0)
+    options = support.small_options(name)
+    model = rtezoo.build(name, **{k: 1024 if k == "buckets" else 2 * v for k, v in options.items()})
+    targets = [model.labels.index(row[2]) for row in rows]
+    data = tf.data.Dataset.from_tensor_slices((columns(rows), targets)).batch(32)
+    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+
+    model.compile(keras.optimizers.Adam(0.02), loss)
+    model.fit(data.repeat(100), verbose=0, shuffle=False)
+    model.save(tmp_path / "model.keras")
+    loaded = keras.saving.load_model(tmp_path / "model.keras")
+
+    logits = model(columns(rows)).numpy()
+    assert logits.argmax(axis=1).tolist() == targets
+    np.testing.assert_array_equal(loaded(columns(rows)), logits)
+
+
+def test_moved_runs_and_their_exports_equal_the_models_in_a_fresh_process(tmp_path):
+    """One test for the whole registry, since each new process spends seconds on its imports."""
+    for name in NAMES:
+        support.saved(model_of(name), tmp_path / "before" / name)
+    (tmp_path / "before").rename(tmp_path / "after")
+
+    for script in (support.LOAD_RUNS, support.LOAD_EXPORTS):
+        results = support.in_fresh_process(script, *(tmp_path / "after" / name for name in NAMES))
+        for name, probabilities in zip(NAMES, results, strict=True):
+            expected = tf.nn.softmax(model_of(name)(columns(PAIRS)))
+            np.testing.assert_allclose(probabilities, expected, atol=1e-5, err_msg=name)

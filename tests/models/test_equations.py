@@ -1,0 +1,86 @@
+"""Every neural model against NumPy, and the packed path against Keras's and against autodiff."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import rtezoo
+from rtezoo.layers.recurrent import use_path
+from tests.models import equations
+from tests.support import PAIRS, WORDS, columns, keyed_vectors, tiny
+
+NEURAL = [name for name in rtezoo.list_models() if name != "feature_lr"]
+ATTENTION = [
+    ("attention_lstm", {"encoding": encoding, "attention": attention})
+    for encoding in ("concatenated", "conditional")
+    for attention in ("none", "last", "word_by_word")
+]
+VARIANTS = [
+    ("inner_attention", {"invert_premise": True}),
+    ("inner_attention", {"double": "premise"}),
+    ("inner_attention", {"double": "hypothesis"}),
+    ("inner_attention", {"differentiate": True}),
+    ("siamese_bilstm", {"differentiate": True, "invert_premise": True, "double": "premise"}),
+    ("match_lstm", {"shared_encoder": False}),
+    *ATTENTION,
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        *((name, {}) for name in NEURAL),
+        *((name, {"config": "paper", "vectors": keyed_vectors()}) for name in NEURAL),
+        ("inner_attention", {"vocabulary": [*WORDS[2:], "cooks"], "vectors": keyed_vectors()}),
+        *VARIANTS,
+    ],
+    ids=lambda value: value if isinstance(value, str) else "-".join(value),
+)
+def test_a_model_computes_its_equations(name, options):
+    model = tiny(name, **options)
+
+    expected = [equations.logits(model, *pair) for pair in PAIRS]
+
+    assert np.ptp(expected, axis=0).min() > 1e-3
+    np.testing.assert_allclose(model(columns(PAIRS)), expected, rtol=1e-4, atol=1e-4)
+
+
+def logits_and_gradients(model, training):
+    with tf.GradientTape() as tape:
+        logits = model(columns(PAIRS[:3] + PAIRS[4:]), training=training)
+        loss = tf.reduce_sum(tf.sin(logits))
+    return [logits, *map(tf.convert_to_tensor, tape.gradient(loss, model.trainable_weights))]
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("inner_attention", {}),
+        ("infersent_bigru_last", {}),
+        *(("match_lstm", {"products": on}) for on in (False, True)),
+        *ATTENTION[2:],
+    ],
+    ids=str,
+)
+def test_the_packed_path_equals_keras_in_values_and_gradients(name, options):
+    """Outside training no cell's own derivative is used, so the reference is pure autodiff."""
+    model = tiny(name, **options)
+
+    packed = tf.function(logits_and_gradients, autograph=False)(model, training=True)
+    with use_path("keras"):
+        reference = logits_and_gradients(model, training=False)
+
+    for got, expected in zip(packed, reference, strict=True):
+        assert np.abs(expected).max() > 1e-5
+        np.testing.assert_allclose(got, expected, rtol=1e-3, atol=1e-4 * np.abs(expected).max())
+
+
+def test_the_keras_path_is_one_that_cudnn_accepts():
+    from keras.src.backend.tensorflow.rnn import cudnn_ok
+
+    for name in ("infersent_lstm", "infersent_gru"):
+        rnn = tiny(name).encoder.reader.rnn
+        reset_after = getattr(rnn, "reset_after", None)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("keras.src.backend.tensorflow.rnn._is_gpu_available", lambda: True)
+            assert cudnn_ok(rnn.activation, rnn.recurrent_activation, rnn.unroll, True, reset_after)

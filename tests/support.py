@@ -1,0 +1,99 @@
+"""Small models and inputs that many tests use."""
+
+import csv
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import keras
+import numpy as np
+from gensim.models import KeyedVectors
+
+import rtezoo
+from rtezoo import registry
+from rtezoo.runs import folder
+from rtezoo.training.splits import SAMPLE
+
+SMALL = {"units": 8, "hidden": 8, "vector_size": 8, "buckets": 64}
+PAIRS = [
+    ("A dog runs in the park.", "An animal moves."),
+    ("Two cooks slice onions while Zorblax watches the soup", "Zorblax sleeps"),
+    ("A dog runs in the park.", "A dog runs in the park."),
+    ("", "word " * 30),
+    ("No", "  \t"),
+    ("The man doesn't pay $3.50", "An animal moves."),
+]
+WORDS = ["a", "dog", "runs", "in", "the", "park", ".", "an", "animal", "two", "man", "sleeps"]
+
+# Scripts for `in_fresh_process`: each prints the probabilities of PAIRS for every run folder.
+LOAD_RUNS = """
+import rtezoo
+print(json.dumps([rtezoo.load(path).predict_proba(PAIRS).tolist() for path in ARGUMENTS]))
+"""
+LOAD_EXPORTS = """
+import sys
+sys.modules["rtezoo"] = None
+import tensorflow as tf, tensorflow_text
+premise, hypothesis = map(tf.constant, zip(*PAIRS))
+results = []
+for path in ARGUMENTS:
+    export = tf.saved_model.load(path + "/saved_model/1")
+    outputs = export.signatures["serving_default"](premise=premise, hypothesis=hypothesis)
+    results.append(outputs["probabilities"].numpy().tolist())
+print(json.dumps(results))
+"""
+
+
+def sample(split, count=None):
+    with (SAMPLE / f"{split}.csv").open(encoding="utf-8", newline="") as file:
+        return [tuple(row) for row in csv.reader(file)][1:][:count]
+
+
+def columns(pairs):
+    return {"premise": [pair[0] for pair in pairs], "hypothesis": [pair[1] for pair in pairs]}
+
+
+def keyed_vectors(words=WORDS, width=6):
+    vectors = KeyedVectors(width)
+    vectors.add_vectors(words, np.random.default_rng(0).normal(0, 0.5, (len(words), width)))
+    return vectors
+
+
+def small_options(name, **options):
+    """Returns sizes that are quick to run, and no dropout."""
+    known = registry.find(name).builder.Options.names()
+    quiet = {key: 0 for key in known if key.endswith("dropout")}
+    return {**{key: size for key, size in SMALL.items() if key in known}, **quiet, **options}
+
+
+def tiny(name, **options):
+    """Builds a small model whose weights, biases too, are large enough for any slip to show."""
+    keras.utils.set_random_seed(0)
+    model = rtezoo.build(name, **small_options(name, **options))
+    random = np.random.default_rng(0)
+    for weight in model.trainable_weights:
+        weight.assign(random.normal(0, 0.4, weight.shape))
+    return model
+
+
+def saved(model, path):
+    run = rtezoo.Run(model)
+    with folder.claim(path, overwrite=False) as destination:
+        run.save(destination)
+    return run
+
+
+def in_fresh_process(script, *arguments):
+    """Runs `script`, which finds `PAIRS` and `ARGUMENTS`, and returns the JSON that it prints."""
+    given = f"import json\nPAIRS, ARGUMENTS = {PAIRS!r}, {[str(a) for a in arguments]!r}\n"
+    result = subprocess.run([sys.executable, "-c", given + script], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def python_blocks(page):
+    """Returns the Python examples of a page of the docs."""
+    text = (Path(__file__).parents[1] / page).read_text(encoding="utf-8")
+    return re.findall(r"```python\n(.*?)```", text, re.DOTALL)

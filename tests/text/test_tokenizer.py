@@ -1,0 +1,66 @@
+import pytest
+import tensorflow as tf
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rtezoo import DataError
+from rtezoo.text.tokenizer import EMPTY, MAX_TOKENS, as_tensor, refusing_long_text, tokenize
+from rtezoo.text.vocabulary import Vocabulary, count_words
+
+
+def tokens_of(text):
+    return [token.decode() for token in tokenize(as_tensor([text]))[0].numpy()]
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("A dog RUNS.", "a dog runs ."),
+        ("It costs $3.50... or 1,000?", "it costs $ 3.50 ... or 1,000 ?"),
+        ("She doesn’t like Bob's T-shirt", "she does n't like bob 's t - shirt"),
+        ("does n't like bob 's", "does n't like bob 's"),
+        ("“Hi” ``there''", '" hi " " there "'),
+        ("cafe\u0301\u00a0ＣＡＦÉ", "café café"),
+        ("\ufeffsoft\u00adware\x00bug", "software bug"),
+        ("狗在跑 Собака бежит कुत्ता", "狗 在 跑 собака бежит कुत्ता"),
+        ("", EMPTY),
+        (" \t\n\u2003", EMPTY),
+        (EMPTY, "< empty >"),
+        (b"bad \xff byte", "bad \ufffd byte"),
+    ],
+)
+def test_text_is_split_as_word_vectors_expect(text, tokens):
+    assert tokens_of(text) == tokens.split()
+
+
+@given(st.lists(st.text(st.characters()) | st.binary(), max_size=5))
+def test_any_text_has_a_token_and_the_same_ones_in_any_batch(texts):
+    tokens, lengths = tokenize(as_tensor(texts))
+
+    assert (lengths.numpy() > 0).all()
+    assert [t.decode() for t in tokens.numpy()] == [t for text in texts for t in tokens_of(text)]
+
+
+def test_text_past_the_limit_is_refused_and_never_cut():
+    assert len(tokens_of("word " * MAX_TOKENS)) == MAX_TOKENS
+    with pytest.raises(DataError, match=r"4,096 tokens.*'Once upon word"), refusing_long_text():
+        tokens_of("Once upon " + "word " * MAX_TOKENS)
+
+
+@pytest.mark.parametrize("texts", ["one text", ["fine", None], [float("nan")]])
+def test_what_is_not_a_list_of_texts_is_refused(texts):
+    with pytest.raises(DataError, match="Expected a"):
+        as_tensor(texts)
+
+
+@pytest.mark.parametrize("words", [(), ("dog", "cat")])
+def test_an_unknown_word_matches_itself_and_no_other(words):
+    ids = Vocabulary(words)(tf.constant(["zorblax", "quux", "zorblax", "cat"])).numpy()
+
+    assert ids[0] == ids[2] != ids[1]
+    assert min(ids[:3]) >= len(words)
+    assert (ids[3] == 1) == bool(words)
+
+
+def test_words_are_counted_as_the_tokenizer_spells_them():
+    assert count_words(["Dog dog.", ""]) == {"dog": 2, ".": 1}

@@ -1,0 +1,162 @@
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import rtezoo
+from rtezoo.config import Descent
+from rtezoo.data.batches import Batches
+from rtezoo.data.examples import read_examples
+from rtezoo.layers.recurrent import use_path
+from rtezoo.tasks import entailment
+from rtezoo.training.averaging import Average
+from rtezoo.training.loop import Trainer
+from rtezoo.training.optimizers import OPTIMIZERS
+from rtezoo.training.progress import Report
+from rtezoo.training.schedule import Schedule
+from tests.support import columns, sample, tiny
+
+ROWS = sample("train", 13)
+EXAMPLES = read_examples(ROWS)
+
+
+def trainer_for(name="infersent_lstm", strategy=None, **options):
+    strategy, options = strategy or tf.distribute.get_strategy(), Descent(**options)
+    with strategy.scope():
+        model = tiny(name)
+    batches = Batches(EXAMPLES, model.word_ids, batch_size=options.batch_size, seed=0)
+    return Trainer(model, entailment.make_loss(EXAMPLES, options), batches, options, strategy)
+
+
+def test_one_step_is_the_clipped_gradient_of_the_weighted_mean_loss():
+    trainer = trainer_for(
+        optimizer="sgd",
+        learning_rate=0.5,
+        clip_norm=0.01,
+        l2=0.01,
+        class_weights="balanced",
+        label_smoothing=0.1,
+    )
+    model, targets = trainer.model, EXAMPLES.targets
+    weights = (len(targets) / (3 * np.bincount(targets)))[targets]
+    with tf.GradientTape() as tape:
+        cross_entropy = keras.losses.CategoricalCrossentropy(True, label_smoothing=0.1)
+        loss = cross_entropy(np.eye(3)[targets], model(columns(ROWS)), weights)
+        squares = sum(tf.reduce_sum(w**2) for w in model.weights if w is not model.embedding.random)
+        total = loss + 0.01 / 2 * squares
+    gradients = [tf.convert_to_tensor(g).numpy() for g in tape.gradient(total, trainer.variables)]
+    norm = np.sqrt(sum((gradient**2).sum() for gradient in gradients))
+    before = [variable.numpy() for variable in trainer.variables]
+
+    assert trainer.run_epoch() == pytest.approx(float(loss), rel=1e-5)
+
+    assert norm > 0.01
+    for old, new, gradient in zip(before, trainer.variables, gradients, strict=True):
+        np.testing.assert_allclose(old - new, 0.5 * gradient * 0.01 / norm, atol=2e-7)
+
+
+def test_two_replicas_and_the_gpu_path_reach_the_weights_of_one_cpu():
+    """13 pairs in steps of 4: the last step leaves one replica empty."""
+    options = {"batch_size": 4, "clip_norm": 0.05, "learning_rate": 0.01, "averaging": 1}
+    mirrored = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
+    trainers = [trainer_for(**options), trainer_for(strategy=mirrored, **options)]
+    with use_path("keras"):
+        trainers.append(trainer_for(**options))
+        trainers[2].fit(lambda: 0.0, Report(1, "accuracy", None, False))
+    for trainer in trainers[:2]:
+        trainer.fit(lambda: 0.0, Report(1, "accuracy", None, False))
+
+    for one, *others in zip(*(trainer.variables for trainer in trainers), strict=True):
+        for other in others:
+            np.testing.assert_allclose(other.numpy(), one.numpy(), atol=1e-4)
+
+
+def test_it_stops_early_and_keeps_the_best_epochs_weights():
+    trainer, seen = trainer_for(epochs=9, patience=2, averaging=2, batch_size=2), []
+
+    def score_dev():
+        seen.append(trainer.model.classifier.kernel.numpy())
+        return [0.5, 0.7, 0.6, 0.7][len(seen) - 1]
+
+    history = trainer.fit(score_dev, Report(9, "accuracy", None, False))
+
+    assert [epoch["dev"] for epoch in history] == [0.5, 0.7, 0.6, 0.7]
+    assert not np.array_equal(seen[1], seen[3])
+    np.testing.assert_array_equal(trainer.model.classifier.kernel, seen[1])
+
+
+def test_a_loss_that_is_not_finite_stops_the_training():
+    trainer = trainer_for()
+    trainer.model.classifier.bias.assign([np.nan] * 3)
+
+    with pytest.raises(rtezoo.RunError, match="loss became nan at step 1"):
+        trainer.run_epoch()
+
+
+@pytest.mark.parametrize("bucket", [False, True])
+def test_an_epoch_deals_each_pair_out_once_in_an_order_of_its_own(bucket):
+    examples = read_examples([(f"{n} " * (n % 5 + 1), "h", n) for n in range(23)])
+    model = tiny("infersent_lstm", vocabulary=map(str, range(23)))
+    batches = Batches(examples, model.word_ids, batch_size=4, seed=0, bucket=bucket)
+
+    def seen(epoch, replicas):
+        parts = [part for lanes in batches.epoch(epoch, 2, replicas, of=3) for part in lanes]
+        for part in parts:
+            np.testing.assert_array_equal(part.pairs.sides()[0].first(), part.targets)
+        return [target for part in parts for target in part.targets.numpy().tolist()]
+
+    assert sorted(seen(0, range(1)) + seen(0, range(1, 3))) == list(range(23))
+    assert seen(0, range(3)) == seen(0, range(3)) != seen(1, range(3))
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize("name", OPTIMIZERS)
+def test_an_optimizer_equals_kerass(name, sparse):
+    random = np.random.default_rng(0)
+    start = random.normal(size=(3, 2)).astype(np.float32)
+    ours, theirs = tf.Variable(start), keras.Variable(start)
+    optimizer, reference = OPTIMIZERS[name]([ours]), keras.optimizers.get(name)
+    reference.learning_rate = 0.1
+
+    for step in range(1, 5):
+        gradient = tf.IndexedSlices(
+            tf.constant(random.normal(size=(2, 2)), tf.float32),
+            tf.constant([2, 0]),
+            tf.constant([3, 2]),
+        )
+        dense = tf.convert_to_tensor(gradient)
+        optimizer.apply([gradient if sparse else dense], tf.constant(0.1), tf.constant(float(step)))
+        reference.apply([dense], [theirs])
+
+    np.testing.assert_allclose(ours, theirs, atol=1e-5)
+
+
+def test_infersents_schedule_decays_shrinks_and_stops():
+    schedule, rates = Schedule(rtezoo.registry.find("infersent_gru").configure("paper")[1]), []
+    for score in [0.5, 0.6, 0.6, 0.7, *[0.1] * 20]:
+        if not schedule.done:
+            rates.append(schedule.rate(0.5))
+            schedule.finish_epoch(score)
+
+    shrunk = np.array([0, 0, 0, 1, 1, 2, 3, 4, 5])
+    np.testing.assert_allclose(rates, 0.1 * 0.99 ** np.arange(9) / 5.0**shrunk)
+
+
+def test_annealing_falls_in_a_line_to_zero():
+    schedule = Schedule(Descent(learning_rate=1, epochs=2, anneal=True))
+    first = [schedule.rate(0), schedule.rate(0.5)]
+    schedule.finish_epoch(0.5)
+
+    assert [*first, schedule.rate(0), schedule.rate(1)] == [1, 0.75, 0.5, 0]
+
+
+def test_the_average_trails_the_weights_by_its_horizon_and_then_gives_way():
+    variable = tf.Variable(0.0)
+    average = Average([variable], horizon=20)
+    for step in range(1, 401):
+        variable.assign(step)
+        average.update(step)
+
+    with average.applied():
+        assert 400 - float(variable) == pytest.approx(16, abs=0.1)  # The horizon less one interval.
+    assert float(variable) == 400
