@@ -5,8 +5,10 @@
 A run that is already finished under --work is kept, so the command can be interrupted.
 """
 
+import functools
 import json
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -16,14 +18,19 @@ from typing import Any, NamedTuple
 
 from absl import app, flags
 
+from benchmarks.peers.case import seconds
 from benchmarks.tables import hardware, markdown, write_section
+from rtezoo.cli.common import start_tensorflow
+from rtezoo.data.examples import read_examples
 
 TRAIN = flags.DEFINE_string("train", None, "SNLI training pairs.", required=True)
 DEV = flags.DEFINE_string("dev", None, "SNLI's dev set.", required=True)
 TEST = flags.DEFINE_string("test", None, "SNLI's test set.", required=True)
 VECTORS = flags.DEFINE_string("vectors", None, "300-d GloVe.", required=True)
 WORK = flags.DEFINE_string("work", "runs/results", "Where the runs go.")
-ONLY = flags.DEFINE_list("only", None, "Train just these runs, and write no table.")
+ONLY = flags.DEFINE_list(
+    "only", None, "Train just these runs, and leave test and the tables alone."
+)
 
 
 class Row(NamedTuple):
@@ -109,57 +116,53 @@ def rtezoo(*arguments: str) -> list[str]:
 
 
 def measure(name: str, *command: str) -> None:
-    """Makes a run, scores it once on test, and notes both with the command's time and memory."""
+    """Makes a run, and notes the whole command's time and memory beside it."""
     out = folder(name)
-    if (out / "result.json").exists():
+    if (out / "cost.json").exists():
         return
+    print(f"== {name}", flush=True)
     began = time.perf_counter()
     process = subprocess.Popen(rtezoo(*command, f"--out={out}", "--overwrite"))
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{name} failed.")
-    seconds = time.perf_counter() - began
-    test = subprocess.check_output(
-        rtezoo("evaluate", f"--model={out}", f"--data={TEST.value}", "--json")
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    (out / "cost.json").write_text(
+        json.dumps({"seconds": time.perf_counter() - began, "bytes": peak})
     )
-    result = {
-        "dev": json.loads((out / "metrics.json").read_bytes())["dev"]["accuracy"],
-        "test": json.loads(test)["accuracy"],
-        "seconds": seconds,
-        "bytes": usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024),
-    }
-    (out / "result.json").write_text(json.dumps(result))
-    print(name, result, flush=True)
 
 
+@functools.cache
 def result_of(name: str) -> dict[str, Any]:
-    return json.loads((folder(name) / "result.json").read_bytes())
+    """Scores a run on test, only once all runs are made, and times it on dev."""
+    start_tensorflow()
+    from rtezoo import load
+
+    run, pairs = load(folder(name)), list(read_examples(DEV.value).pairs())
+    test = run.evaluate(TEST.value)["accuracy"]
+    rates = [epoch["pairs_per_second"] for epoch in run.metrics.get("history", [])]
+    return {
+        "dev": run.metrics["dev"]["accuracy"],
+        "test": test,
+        "training": f"{statistics.median(rates):,.0f}" if rates else "–",
+        "predicting": f"{len(pairs) / seconds(lambda: run.predict_proba(pairs)):,.0f}",
+        **json.loads((folder(name) / "cost.json").read_bytes()),
+    }
 
 
 def scores(row: Row) -> list[str]:
     result = result_of(row.name)
-    minutes, seconds = divmod(round(result["seconds"]), 60)
+    minutes, rest = divmod(round(result["seconds"]), 60)
     accuracies = (f"{100 * result[split]:.1f}" for split in ("dev", "test"))
-    return [*accuracies, row.published, f"{minutes}:{seconds:02}"]
+    return [*accuracies, row.published, f"{minutes}:{rest:02}"]
 
 
 def zoo_table() -> str:
-    from rtezoo.cli.common import start_tensorflow
-    from rtezoo.data.examples import read_examples
-
-    start_tensorflow()
-    from benchmarks.peers.case import seconds
-    from rtezoo import load
-
-    pairs, rows = list(read_examples(DEV.value).pairs()), []
+    rows = []
     for row in [*ZOO, Row("vote", "vote")]:
-        run = load(folder(row.name))
-        run.predict_proba(pairs[:1000])
-        predicting = len(pairs) / seconds(lambda run=run: run.predict_proba(pairs))  # type: ignore[misc]
-        rates = sorted(epoch["pairs_per_second"] for epoch in run.metrics.get("history", []))
-        training = f"{rates[len(rates) // 2]:,.0f}" if rates else "–"
-        memory = f"{result_of(row.name)['bytes'] / 1e9:.1f}"
-        rows.append([f"`{row.name}`", *scores(row), memory, training, f"{predicting:,.0f}"])
+        result = result_of(row.name)
+        costs = f"{result['bytes'] / 1e9:.1f}", result["training"], result["predicting"]
+        rows.append([f"`{row.name}`", *scores(row), *costs])
     header = [
         "Model",
         "Dev",

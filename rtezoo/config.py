@@ -83,6 +83,9 @@ class Descent(Fitting):
     min_learning_rate: float = option(0.0, "Stop when decay and shrink take the rate below this.")
     clip_norm: float = option(0.0, "Largest norm of the whole gradient; 0 does not clip.")
     l2: float = option(0.0, "Adds l2/2 times the squared weights, word vectors apart, to the loss.")
+    weight_decay: float = option(
+        0.0, "Shrink matrices, word vectors apart, by this times the learning rate at each step."
+    )
     label_smoothing: float = option(0.0, "Share of each target spread over all labels.", below=1)
     averaging: float = option(
         0.0, "Score and keep a moving average of the weights over this many epochs; 0 is off."

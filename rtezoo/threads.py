@@ -14,7 +14,7 @@ LANES = 2  # Fixed, not taken from the machine, so that a seed draws the same dr
 
 
 def share_cores() -> None:
-    """Gives each lane its share of the cores, unless the user has chosen or TensorFlow has begun."""
+    """Gives each lane its share of the cores, unless the pools are chosen or started."""
     threading = tf.config.threading
     if threading.get_intra_op_parallelism_threads() or "TF_NUM_INTRAOP_THREADS" in os.environ:
         return

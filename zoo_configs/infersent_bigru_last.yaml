@@ -2,14 +2,17 @@ task: entailment
 summary: Both end states of a BiGRU (Conneau et al. 2017)
 builder: rtezoo.models.infersent:BiGRULast
 options:
-  units: 256
+  units: 128
   hidden: 512
   activation: relu
-  input_dropout: 0.1
+  input_dropout: 0.2
   dropout: 0.1
-  epochs: 8
+  epochs: 5
+  batch_size: 128
   min_steps: 40
-  learning_rate: 0.002
+  learning_rate: 0.003
   anneal: true
   clip_norm: 5
+  weight_decay: 0.2
+  label_smoothing: 0.1
   averaging: 0.5

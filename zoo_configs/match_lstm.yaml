@@ -5,10 +5,14 @@ options:
   units: 160
   products: true
   pooling: max
-  input_dropout: 0.1
-  epochs: 8
+  input_dropout: 0.2
+  dropout: 0.1
+  epochs: 6
+  batch_size: 128
   min_steps: 40
-  learning_rate: 0.002
+  learning_rate: 0.003
   anneal: true
   clip_norm: 5
+  weight_decay: 0.2
+  label_smoothing: 0.1
   averaging: 0.5

@@ -2,14 +2,18 @@ task: entailment
 summary: BiLSTM with mean pooling (Liu et al. 2016)
 builder: rtezoo.models.inner_attention:SiameseBiLSTM
 options:
-  units: 160
-  hidden: 256
-  activation: tanh
-  input_dropout: 0.1
+  units: 256
+  hidden: 512
+  activation: relu
+  input_dropout: 0.2
   dropout: 0.1
-  epochs: 8
+  absolute: true
+  epochs: 6
+  batch_size: 64
   min_steps: 40
-  learning_rate: 0.002
+  learning_rate: 0.003
   anneal: true
   clip_norm: 5
+  weight_decay: 0.2
+  label_smoothing: 0.1
   averaging: 0.5

@@ -65,7 +65,10 @@ class Stock(keras.Model):
 
     def additive(self, path: str, y: tf.Tensor, mask: tf.Tensor, query: tf.Tensor) -> tf.Tensor:
         hidden = tf.tanh(self.dense(f"{path}.w_y", y) + self.dense(f"{path}.w_h", query)[:, None])
-        return _attend(self.dense(f"{path}.w", hidden), mask, y)
+        scores = self.dense(f"{path}.w", hidden)
+        if self.options.get("per_feature"):
+            return tf.reduce_sum(tf.nn.softmax(tf.where(mask, scores, -1e9), axis=1) * y, axis=1)
+        return _attend(scores, mask, y)
 
     def siamese(self, *sides: tf.Tensor) -> tf.Tensor:
         u, v = self.encode(*sides[:2]), self.encode(*sides[2:])
@@ -110,13 +113,14 @@ class Stock(keras.Model):
     def attention_lstm(self, *sides: tf.Tensor) -> tf.Tensor:
         p, p_lengths, h, h_lengths = sides
         mask, longest = tf.sequence_mask(p_lengths)[..., None], tf.shape(p, tf.int64)[1]
-        shared = tf.reduce_any((p[:, :, None] == h[:, None]) & mask, axis=1)
+        equal = (p[:, :, None] == h[:, None]) & mask & tf.sequence_mask(h_lengths)[:, None]
+        shared = [tf.reduce_any(equal, axis) for axis in (2, 1)]
         lengths, delimiter = p_lengths + 1 + h_lengths, p_lengths[:, None]
         place = tf.range(tf.reduce_max(lengths))[None]
         source = tf.where(place < delimiter, place, place - delimiter - 1 + longest)
         ids, marked = (
             tf.gather(both, source % tf.shape(both, tf.int64)[1], batch_dims=1)
-            for both in (tf.concat([p, h], 1), tf.concat([p < 0, shared], 1))
+            for both in (tf.concat([p, h], 1), tf.concat(shared, 1))
         )
         x = self.dense("projection", self.embedding(ids))
         x += tf.cast(marked, x.dtype)[..., None] * self.own["mark"]

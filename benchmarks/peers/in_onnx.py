@@ -11,7 +11,7 @@ from benchmarks.peers.case import Case, Ids, Peer
 
 
 def peers(case: Case) -> dict[str, Peer]:
-    """Packed, its LSTMs are told each sentence's length, and attention loops drop finished rows."""
+    """Packed, its LSTMs and GRUs are told each sentence's length."""
     layouts = ["padded"] if case.name.endswith("hconvnet") else ["packed", "padded"]
     return {f"ONNX Runtime, {layout}": _peer(case, layout == "packed") for layout in layouts}
 
@@ -27,7 +27,7 @@ def _peer(case: Case, packed: bool) -> Peer:
             in_torch.build(case, packed).eval(),
             tuple(map(torch.from_numpy, case.batches[0])),
             graph,  # type: ignore[arg-type]
-            input_names=Ids._fields,
+            input_names=list(Ids._fields),
             dynamic_axes=axes,
             dynamo=False,  # This exporter keeps ONNX's fused LSTM and GRU, and loops.
         )

@@ -107,6 +107,11 @@ class Base(nn.Module):
             }
         )
 
+    @property
+    def drops_padding(self) -> bool:
+        """Whether attention skips padding too, which the ONNX exporter cannot follow."""
+        return self.packed and not torch.onnx.is_in_onnx_export()
+
     def w(self, path: str) -> Tensor:
         return self.own[path.replace(".", "/")]
 
@@ -116,16 +121,19 @@ class Base(nn.Module):
 
     def additive(self, path: str, states: Tensor, mask: Tensor, query: Tensor) -> Tensor:
         query = self.dense(f"{path}.w_h", query)
-        if self.packed and not torch.onnx.is_in_onnx_export():  # Score the real tokens only.
+        if self.drops_padding:  # Score the real tokens only.
             real = mask.flatten().nonzero()[:, 0]
             keys = self.dense(f"{path}.w_y", states.flatten(0, 1).index_select(0, real))
             found = self.dense(
                 f"{path}.w", (keys + query.index_select(0, real // mask.shape[1])).tanh()
             )
-            scores = found.new_zeros(mask.numel(), 1).index_copy(0, real, found).view(mask.shape)
+            scores = found.new_zeros(mask.numel(), found.shape[1]).index_copy(0, real, found)
+            scores = scores.unflatten(0, mask.shape[:2])
         else:
             hidden = (self.dense(f"{path}.w_y", states) + query[:, None]).tanh()
             scores = self.dense(f"{path}.w", hidden)
+        if self.options.get("per_feature"):
+            return (scores.masked_fill(~mask, -1e9).softmax(1) * states).sum(1)
         return _attend(scores, mask, states)
 
 
@@ -186,13 +194,13 @@ class AttentionLSTM(Base):
 
     def forward(self, p: Tensor, p_lengths: Tensor, h: Tensor, h_lengths: Tensor) -> Tensor:
         mask = _mask(p, p_lengths)
-        shared = ((p[:, :, None] == h[:, None]) & mask).any(1)
+        equal = (p[:, :, None] == h[:, None]) & mask & _mask(h, h_lengths).transpose(1, 2)
         lengths = p_lengths + 1 + h_lengths
         place, delimiter = torch.arange(lengths.max())[None], p_lengths[:, None]
         source = torch.where(place < delimiter, place, place - delimiter - 1 + p.shape[1])
         ids, marked = (
             both.gather(1, source % both.shape[1])
-            for both in (torch.cat([p, h], 1), torch.cat([0 * p, shared.long()], 1))
+            for both in (torch.cat([p, h], 1), torch.cat([equal.any(2), equal.any(1)], 1))
         )
         x = self.dense("projection", self.embedding(ids)) + marked[..., None] * self.w("mark")
         x = torch.where((place == delimiter)[..., None], self.w("delimiter"), x)
@@ -240,19 +248,21 @@ def _match(
     read_kernel: Tensor,
 ) -> Tensor:
     """Returns the matching states. With `live`, a pair drops out at its hypothesis's end."""
-    pairs, d = s.shape[0], s.shape[2]
+    d = s.shape[2]
     m, c = s[:, 0], s[:, 0]  # Zeros.
     states, steps = [], inputs.unbind(0)
     for t in range(len(steps)):
         x = steps[t]
-        if live is not None:
+        if not torch.jit.is_scripting() and live is not None:
             n = int(live[t])
             x, m, c, keys, s = x[:n], m[:n], c[:n], keys[:n], s[:n]
         total, h, dots = x[:, : 5 * d] + m @ kernel, x[:, 5 * d : 6 * d], x[:, 6 * d :]
         alpha = ((keys + total[:, None, :d]).tanh() @ w + dots).softmax(1)
-        a = (alpha[:, None] @ s)[:, 0]
-        i, f, g, o = (total[:, d:] + torch.cat([a, a * h], 1) @ read_kernel).chunk(4, 1)
+        a = torch.bmm(alpha.view(m.shape[0], 1, -1), s).view(-1, d)
+        i, f, g, o = (total[:, d:] + a @ read_kernel[:d] + (a * h) @ read_kernel[d:]).chunk(4, 1)
         c = f.sigmoid() * c + i.sigmoid() * g.tanh()
         m = o.sigmoid() * c.tanh()
-        states.append(torch.cat([m, m.new_zeros(pairs - m.shape[0], d)]))
+        states.append(m)
+    if not torch.jit.is_scripting():
+        return rnn.pad_sequence(states)
     return torch.stack(states, 1)

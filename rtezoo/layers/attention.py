@@ -10,7 +10,7 @@ import keras
 import tensorflow as tf
 
 from rtezoo.layers.base import Layer, dense
-from rtezoo.layers.cells import lstm_gates, lstm_gates_back, through_tanh
+from rtezoo.layers.cells import Kernel, lstm_gates, lstm_gates_back, through_tanh
 from rtezoo.layers.scan import Packing, Tensors, scan
 from rtezoo.layers.sequences import Sequences, Words, softmax, sum_by
 
@@ -76,16 +76,16 @@ class Memory(NamedTuple):
 class WordByWordCell(NamedTuple):
     """r' = read(x + W_r r) + tanh(W_t r), where `kernel` is [W_r, W_t]."""
 
-    kernel: tf.Tensor
+    kernel: Kernel
     memory: Memory
 
     @property
     def weights(self) -> Tensors:
-        return self.kernel, *self.memory.weights
+        return self.kernel.matrix, *self.memory.weights
 
     def step(self, x: tf.Tensor, state: Tensors) -> tuple[Tensors, Tensors]:
         (r,) = state
-        query, carried = tf.split(r @ self.kernel, 2, axis=1)
+        query, carried = tf.split(r @ self.kernel.matrix, 2, axis=1)
         read, saved = self.memory.read(x + query)
         carried = tf.tanh(carried)
         return (read + carried,), (r, carried, *saved)
@@ -95,7 +95,7 @@ class WordByWordCell(NamedTuple):
         r, carried, *saved = saved
         (d_query,), terms = self.memory.read_back(d_r, saved)
         d_product = tf.concat([d_query, through_tanh(carried, d_r)], axis=1)
-        d_r = tf.matmul(d_product, self.kernel, transpose_b=True)
+        d_r = d_product @ self.kernel.transposed
         return d_query, (d_r,), (r, d_product, *terms)
 
     def weight_gradients(self, d_x: tf.Tensor, terms: Tensors) -> Tensors:
@@ -111,29 +111,29 @@ class MatchCell(NamedTuple):
     `read_kernel` takes [a; a⊙h].
     """
 
-    kernel: tf.Tensor
-    read_kernel: tf.Tensor
+    kernel: Kernel
+    read_kernel: Kernel
     memory: Memory
     products: bool
 
     @property
     def weights(self) -> Tensors:
-        return self.kernel, self.read_kernel, *self.memory.weights
+        return self.kernel.matrix, self.read_kernel.matrix, *self.memory.weights
 
     def step(self, x: tf.Tensor, state: Tensors) -> tuple[Tensors, Tensors]:
         m, c = state
         d = m.shape[1]
         x, h = tf.split(x, [5 * d, d * self.products], axis=1)
-        query, z = tf.split(x + m @ self.kernel, [d, 4 * d], axis=1)
+        query, z = tf.split(x + m @ self.kernel.matrix, [d, 4 * d], axis=1)
         a, saved = self.memory.read(query, h if self.products else None)
         read = tf.concat([a, a * h], axis=1) if self.products else a
-        state, gates = lstm_gates(z + read @ self.read_kernel, c)
+        state, gates = lstm_gates(z + read @ self.read_kernel.matrix, c)
         return state, (m, h, a, read, *saved, *gates)
 
     def step_back(self, d_state: Tensors, saved: Tensors) -> tuple[tf.Tensor, Tensors, Tensors]:
         m, h, a, read, hidden, alpha, *gates = saved
         d_z, d_c = lstm_gates_back(d_state, gates)
-        d_a = tf.matmul(d_z, self.read_kernel, transpose_b=True)
+        d_a = d_z @ self.read_kernel.transposed
         if self.products:
             d_a, d_ah = tf.split(d_a, 2, axis=1)
             (d_query, d_h), terms = self.memory.read_back(d_a + d_ah * h, (hidden, alpha), h)
@@ -142,7 +142,7 @@ class MatchCell(NamedTuple):
             (d_query,), terms = self.memory.read_back(d_a, (hidden, alpha))
             d_h = h  # It has no columns.
         d_sum = tf.concat([d_query, d_z], axis=1)
-        d_m = tf.matmul(d_sum, self.kernel, transpose_b=True)
+        d_m = d_sum @ self.kernel.transposed
         return tf.concat([d_sum, d_h], axis=1), (d_m, d_c), (m, read, *terms)
 
     def weight_gradients(self, d_x: tf.Tensor, terms: Tensors) -> Tensors:
@@ -175,7 +175,7 @@ class WordByWordAttention(Layer):
     def call(self, premise: Sequences, hypothesis: Sequences, training: bool = False) -> tf.Tensor:
         packing = Packing.of(hypothesis)
         memory = Memory.of(premise.take(packing.order), self.w_y, self.w)
-        cell = WordByWordCell(tf.convert_to_tensor(self.w_r_and_w_t), memory)
+        cell = WordByWordCell(Kernel(self.w_r_and_w_t), memory)
         inputs = Words.of(hypothesis.like(self.w_h(hypothesis.values)))
         zeros = tf.zeros_like(hypothesis.first())
         return scan(cell, inputs, packing, [zeros], training=training)[0].last()
@@ -205,8 +205,9 @@ class MatchLSTM(Layer):
     def call(self, premise: Sequences, hypothesis: Sequences, training: bool = False) -> Sequences:
         packing = Packing.of(hypothesis)
         memory = Memory.of(premise.take(packing.order), self.w_s, self.w)
-        kernel, read_kernel = map(tf.convert_to_tensor, (self.recurrent_kernel, self.read_kernel))
-        cell = MatchCell(kernel, read_kernel, memory, self.products)
+        cell = MatchCell(
+            Kernel(self.recurrent_kernel), Kernel(self.read_kernel), memory, self.products
+        )
         h = hypothesis.values
         x = tf.nn.bias_add(h @ self.kernel, tf.pad(self.bias, [[self.w_s.units, 0]]))
         inputs = Words.of(hypothesis.like(tf.concat([x, h], axis=1) if self.products else x))

@@ -1,6 +1,6 @@
 """LSTM and GRU steps for the packed scan, on Keras's weight layout.
 
-`x` is the input's projection with its bias. `d_name` is the loss's gradient with respect to `name`.
+`x` is the input's projection. `d_name` is the loss's gradient with respect to `name`.
 """
 
 from typing import NamedTuple
@@ -43,44 +43,53 @@ def lstm_gates_back(d_state: Tensors, saved: Tensors) -> tuple[tf.Tensor, tf.Ten
     return tf.concat(d_z, axis=1), d_c * f
 
 
+class Kernel:
+    """A matrix that a loop multiplies by. Its transpose is laid out once, not at every step."""
+
+    def __init__(self, matrix: tf.Tensor) -> None:
+        self.matrix = tf.convert_to_tensor(matrix)
+        self.transposed = tf.transpose(self.matrix)
+
+
 class LSTMCell(NamedTuple):
     """State (h, c). `kernel` is `(units, 4 units)`."""
 
-    kernel: tf.Tensor
+    kernel: Kernel
+    bias: tf.Tensor
 
     @property
     def weights(self) -> Tensors:
-        return self
+        return self.kernel.matrix, self.bias
 
     def step(self, x: tf.Tensor, state: Tensors) -> tuple[Tensors, Tensors]:
         h, c = state
-        state, gates = lstm_gates(x + h @ self.kernel, c)
+        state, gates = lstm_gates(tf.nn.bias_add(h @ self.kernel.matrix, self.bias) + x, c)
         return state, (h, *gates)
 
     def step_back(self, d_state: Tensors, saved: Tensors) -> tuple[tf.Tensor, Tensors, Tensors]:
         h, *gates = saved
         d_z, d_c = lstm_gates_back(d_state, gates)
-        return d_z, (tf.matmul(d_z, self.kernel, transpose_b=True), d_c), (h,)
+        return d_z, (d_z @ self.kernel.transposed, d_c), (h,)
 
     def weight_gradients(self, d_x: tf.Tensor, terms: Tensors) -> Tensors:
         (h,) = terms
-        return [tf.matmul(h, d_x, transpose_a=True)]
+        return tf.matmul(h, d_x, transpose_a=True), tf.reduce_sum(d_x, axis=0)
 
 
 class GRUCell(NamedTuple):
     """State (h,). The reset gate acts after the product with `kernel`, as in cuDNN."""
 
-    kernel: tf.Tensor
+    kernel: Kernel
     bias: tf.Tensor
 
     @property
     def weights(self) -> Tensors:
-        return self
+        return self.kernel.matrix, self.bias
 
     def step(self, x: tf.Tensor, state: Tensors) -> tuple[Tensors, Tensors]:
         (h,) = state
         x_z, x_r, x_g = tf.split(x, 3, axis=1)
-        h_z, h_r, h_g = tf.split(tf.nn.bias_add(h @ self.kernel, self.bias), 3, axis=1)
+        h_z, h_r, h_g = tf.split(tf.nn.bias_add(h @ self.kernel.matrix, self.bias), 3, axis=1)
         z, r = tf.sigmoid(x_z + h_z), tf.sigmoid(x_r + h_r)
         g = tf.tanh(x_g + r * h_g)
         return (g + z * (h - g),), (h, z, r, g, h_g)
@@ -92,7 +101,7 @@ class GRUCell(NamedTuple):
         d_g = through_tanh(g, d_h - d_kept)
         d_z, d_r = through_sigmoid(z, d_h * (h - g)), through_sigmoid(r, d_g * h_g)
         d_product = tf.concat([d_z, d_r, d_g * r], axis=1)
-        d_h = d_kept + tf.matmul(d_product, self.kernel, transpose_b=True)
+        d_h = d_kept + d_product @ self.kernel.transposed
         return tf.concat([d_z, d_r, d_g], axis=1), (d_h,), (h, d_product)
 
     def weight_gradients(self, d_x: tf.Tensor, terms: Tensors) -> Tensors:

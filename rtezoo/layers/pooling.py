@@ -6,7 +6,7 @@ Each takes `Sequences` of `(tokens, inputs)` floats and returns `(sentences, wid
 import tensorflow as tf
 
 from rtezoo.layers.base import Layer, dense
-from rtezoo.layers.sequences import Sequences, softmax
+from rtezoo.layers.sequences import Sequences
 
 
 def mean(states: Sequences) -> tf.Tensor:
@@ -18,8 +18,10 @@ def maximum(states: Sequences) -> tf.Tensor:
 
 
 def weighted(states: Sequences, scores: tf.Tensor) -> tf.Tensor:
-    """Returns Σ_t softmax(scores)_t y_t, for `scores` of `(tokens, 1)`."""
-    return states.like(softmax(scores, states.rows) * states.values).total()
+    """Returns Σ_t softmax(scores)_t y_t, for one score per token, or per token and feature."""
+    largest = tf.stop_gradient(maximum(states.like(scores)))
+    weights = tf.exp(scores - states.spread(largest))
+    return states.like(weights * states.values).total() / states.like(weights).total()
 
 
 class Pool(Layer):
@@ -57,13 +59,18 @@ class AttentionPool(Pool):
     """Weighs each state by e_t = wᵀ tanh(W_y y_t + W_h q).
 
     The query q, `(sentences, width)`, is by default the sentence's own mean state.
+
+    Args:
+        width: The size of a state.
+        inner: The size of the tanh layer; by default `width`.
+        per_feature: Give w one column for each feature of the state, which is then weighed apart.
     """
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, inner: int = 0, per_feature: bool = False) -> None:
         super().__init__(width)
-        self.w_y = dense(width, width, bias=False)
-        self.w_h = dense(width, width, bias=False)
-        self.w = dense(width, 1, bias=False)
+        self.w_y = dense(width, inner or width, bias=False)
+        self.w_h = dense(width, inner or width, bias=False)
+        self.w = dense(inner or width, width if per_feature else 1, bias=False)
 
     def call(self, states: Sequences, query: tf.Tensor | None = None) -> tf.Tensor:
         query = mean(states) if query is None else query

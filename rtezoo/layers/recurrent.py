@@ -14,7 +14,7 @@ import keras
 import tensorflow as tf
 
 from rtezoo.layers.base import Layer
-from rtezoo.layers.cells import GRUCell, LSTMCell
+from rtezoo.layers.cells import GRUCell, Kernel, LSTMCell
 from rtezoo.layers.scan import Cell, Packing, Tensors, scan
 from rtezoo.layers.sequences import Sequences, Words
 
@@ -59,8 +59,10 @@ class Recurrent(Layer, abc.ABC):
         self.rnn.build((None, None, inputs))
 
     @abc.abstractmethod
-    def _cell(self, kernel: tf.Tensor, bias: tf.Tensor) -> tuple[Cell, tf.Tensor]:
-        """Returns the cell for these recurrent weights, and the bias of the input projection."""
+    def _cell(
+        self, projected: tf.Tensor, kernel: Kernel, bias: tf.Tensor
+    ) -> tuple[Cell, tf.Tensor]:
+        """Returns the cell for Keras's recurrent weights, and the inputs that it reads."""
 
     def call(self, words: Words, training: bool = False) -> Sequences:
         return self.read(words, training=training)[0]
@@ -80,10 +82,10 @@ class Recurrent(Layer, abc.ABC):
         if current_path() == "keras":
             return self._read_padded(words, initial)
         kernel, recurrent, bias = (tf.convert_to_tensor(w) for w in self.rnn.cell.weights)
-        cell, bias = self._cell(recurrent, bias)
+        cell, inputs = self._cell(words.table @ kernel, Kernel(recurrent), bias)
         parts = scan(
             cell,
-            words.like(tf.nn.bias_add(words.table @ kernel, bias)),
+            words.like(inputs),
             Packing.of(words.tokens, self.reverse),
             initial,
             emit=len(initial) if final else 1,
@@ -104,15 +106,19 @@ class Recurrent(Layer, abc.ABC):
 class LSTM(Recurrent):
     keras_class = keras.layers.LSTM
 
-    def _cell(self, kernel: tf.Tensor, bias: tf.Tensor) -> tuple[Cell, tf.Tensor]:
-        return LSTMCell(kernel), bias
+    def _cell(
+        self, projected: tf.Tensor, kernel: Kernel, bias: tf.Tensor
+    ) -> tuple[Cell, tf.Tensor]:
+        return LSTMCell(kernel, bias), projected
 
 
 class GRU(Recurrent):
     keras_class = keras.layers.GRU
 
-    def _cell(self, kernel: tf.Tensor, bias: tf.Tensor) -> tuple[Cell, tf.Tensor]:
-        return GRUCell(kernel, bias[1]), bias[0]
+    def _cell(
+        self, projected: tf.Tensor, kernel: Kernel, bias: tf.Tensor
+    ) -> tuple[Cell, tf.Tensor]:
+        return GRUCell(kernel, bias[1]), tf.nn.bias_add(projected, bias[0])
 
 
 class Bidirectional(Layer):

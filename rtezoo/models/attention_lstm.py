@@ -34,9 +34,7 @@ class AttentionOptions(WordOptions):
     attention: Literal["none", "last", "word_by_word"] = option(
         "last", "Attend to the premise never, from the final state, or at every word."
     )
-    mark_shared: bool = option(
-        False, "Add a learned vector to each word of the hypothesis that the premise also has."
-    )
+    mark_shared: bool = option(False, "Add a learned vector to each word that both sentences have.")
     dropout: float = option(0.1, "Dropout on the pair's final vector.", below=1)
 
 
@@ -49,7 +47,9 @@ class AttentionLSTM(WordModel):
         self.projection = dense(options.vector_size, k, bias=False)
         self.delimiter = self.add_weight((1, k), "random_uniform", name="delimiter")
         if options.mark_shared:
-            self.mark = self.add_weight((1, k), "he_uniform", name="mark")
+            self.mark = self.add_weight(
+                (1, k), keras.initializers.RandomNormal(0, 0.5), name="mark"
+            )
         self.lstm = LSTM(k, k)
         self.second_lstm = LSTM(k, k) if options.encoding == "conditional" else None
         if options.attention != "none":
@@ -77,20 +77,27 @@ class AttentionLSTM(WordModel):
         pairs share a premise.
         """
         words = self.embedding(batch.sentences, training=training)
-        table = self.projection(words.table)
+        table, batch = self.projection(words.table), batch._replace(sentences=words.tokens)
+        if self.options.mark_shared:
+            table, batch = self._marked(table, batch)
         distinct, premise_of = tf.unique(batch.first)
-        premises = Words(table, words.tokens.take(distinct))
+        premises = Words(table, batch.sentences.take(distinct))
         y, ends = self.lstm.read(premises.compact(), final=True, training=training)
         h, c = (tf.gather(part, premise_of) for part in ends)
         if self.second_lstm is None:
             lstm, start = self.lstm, (h, c)
         else:
             lstm, start = self.second_lstm, (tf.zeros_like(h), c)
-        rest = words.tokens.take(batch.second)
-        if self.options.mark_shared:
-            _, shared = shared_tokens(*batch.sides())
-            rest = rest.like(rest.values + tf.cast(shared, tf.int32) * tf.shape(table)[0])
-            table = tf.concat([table, table + self.mark], 0)
-        rest = Words(tf.concat([table, self.delimiter], 0), rest.prepend(tf.shape(table)[0]))
+        tokens = batch.sentences.take(batch.second).prepend(tf.shape(table)[0])
+        rest = Words(tf.concat([table, self.delimiter], 0), tokens)
         outputs, _ = lstm.read(rest.compact(), start, training=training)
         return y.take(premise_of), outputs.spans(outputs.starts + 1, outputs.lengths - 1)
+
+    def _marked(self, table: tf.Tensor, batch: Pairs) -> tuple[tf.Tensor, Pairs]:
+        """Adds a marked copy of the table, and points the words that a pair shares into it."""
+        sides = batch.sides()
+        marked = (
+            side.like(side.values + tf.cast(shared, tf.int32) * tf.shape(table)[0])
+            for side, shared in zip(sides, shared_tokens(*sides), strict=True)
+        )
+        return tf.concat([table, table + self.mark], 0), Pairs.of(*marked)

@@ -44,7 +44,7 @@ class FeatureOptions(config.Options):
 
 
 class Features(NamedTuple):
-    """`similarities` is `(pairs, SIMILARITIES)`. `patterns[i]` is found, once, in pair `rows[i]`."""
+    """`similarities` is `(pairs, SIMILARITIES)`. `patterns[i]` is found in pair `rows[i]`."""
 
     similarities: tf.Tensor
     patterns: tf.Tensor

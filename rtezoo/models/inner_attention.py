@@ -7,7 +7,7 @@ m     = [u; u⊙v; u−v; v]
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import tensorflow as tf
 
@@ -27,13 +27,21 @@ class LiuOptions(SiameseOptions):
     differentiate: bool = option(False, "Delete from both sentences every word that they share.")
 
 
+@dataclass(frozen=True)
+class AttentionOptions(LiuOptions):
+    attention_size: int = option(0, "Size of the attention's tanh layer; 0 is that of a state.")
+    per_feature: bool = option(False, "Weigh the words apart for each feature of the state.")
+
+
 class SiameseBiLSTM(SiameseModel):
     Options = LiuOptions
-    pooling: type[Pool] = MeanPool
 
     def make_encoder(self, options: LiuOptions) -> Encoder:
         bilstm = Bidirectional(LSTM, options.vector_size, options.units)
-        return Encoder(bilstm, self.pooling(bilstm.width))
+        return Encoder(bilstm, self.make_pool(options, bilstm.width))
+
+    def make_pool(self, options: Any, width: int) -> Pool:
+        return MeanPool(width)
 
     def match(self, u: tf.Tensor, v: tf.Tensor) -> list[tf.Tensor]:
         return [u, u * v, tf.abs(u - v) if self.options.absolute else u - v, v]
@@ -67,4 +75,7 @@ class SiameseBiLSTM(SiameseModel):
 
 
 class InnerAttention(SiameseBiLSTM):
-    pooling = AttentionPool
+    Options = AttentionOptions
+
+    def make_pool(self, options: AttentionOptions, width: int) -> Pool:
+        return AttentionPool(width, options.attention_size, options.per_feature)

@@ -1,9 +1,7 @@
 """A trained model, ready to predict, evaluate and export."""
 
-import collections
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,17 +15,11 @@ from rtezoo.data.tables import Source, read_rows
 from rtezoo.errors import DataError
 from rtezoo.models.base import PairModel
 from rtezoo.runs import folder
+from rtezoo.runs.batching import apply_in_batches
 from rtezoo.runs.export import export
 from rtezoo.tasks import entailment
-from rtezoo.text.tokenizer import as_tensor, refusing_long_text
 
 Pair = tuple[str, str]
-
-# A batch ends at about this many characters: enough for some 500 short pairs to share their
-# words' projections, and few enough that long texts take no more memory.
-_BATCH_CHARACTERS = 60_000
-_ROW_CHARACTERS = 8  # What a text costs beyond its own characters.
-_BATCHES_IN_FLIGHT = threads.LANES + 1  # One more, whose text Python is preparing.
 
 
 class Run:
@@ -74,14 +66,14 @@ class Run:
 
     def decide(self, pairs: Iterable[Pair]) -> tuple[np.ndarray, np.ndarray]:
         """Returns the probabilities and each pair's label number, from one pass."""
-        probabilities, numbers = _apply(self._decide, map(_as_pair, _rows(pairs)), 2)
+        probabilities, numbers = apply_in_batches(self._decide, map(_as_pair, _rows(pairs)), 2)
         return probabilities, numbers
 
     def embed(self, sentences: Iterable[str]) -> np.ndarray:
         """Returns one vector per sentence, if the model encodes each sentence by itself."""
         if isinstance(sentences, str):
             raise DataError("Expected a list of sentences, but got one. Put it in a list.")
-        return _apply(self._embed, ((sentence,) for sentence in sentences), 1)[0]
+        return apply_in_batches(self._embed, ((sentence,) for sentence in sentences), 1)[0]
 
     def evaluate(
         self,
@@ -102,7 +94,7 @@ class Run:
         return entailment.score(examples, self.decide(examples.pairs())[1])
 
     def patterns(self, top: int = 10) -> dict[str, list[tuple[str, float]]]:
-        """Returns, for each label of a `feature_lr` run, its strongest patterns and their weights."""
+        """Returns each label's strongest patterns in a `feature_lr` run, with their weights."""
         return self.model.strongest_patterns(top)
 
     def export(self, path: str | os.PathLike[str]) -> Path:
@@ -138,40 +130,3 @@ def _as_pair(row: Any) -> Pair:
     if isinstance(row, tuple | list | np.ndarray) and len(row) == 2:
         return row[0], row[1]
     raise DataError(f"Expected a list of (premise, hypothesis) pairs, but it holds {row!r:.80}.")
-
-
-def _batches(rows: Iterable[tuple[str, ...]], columns: int) -> Iterator[list[tf.Tensor]]:
-    """Yields one string tensor per column. The last batch is empty only if it is the only one."""
-    batch: list[tuple[str, ...]] = []
-    size = 0
-    for row in rows:
-        if size >= _BATCH_CHARACTERS:
-            yield [as_tensor(column) for column in zip(*batch, strict=True)]
-            batch, size = [], 0
-        batch.append(row)
-        for text in row:
-            size += len(str(text)) + _ROW_CHARACTERS
-    yield [as_tensor([row[column] for row in batch]) for column in range(columns)]
-
-
-def _apply(function: Any, rows: Iterable[tuple[str, ...]], columns: int) -> list[np.ndarray]:
-    """Calls a traced function on `rows`, several batches at a time, and joins its outputs."""
-    graph = function.get_concrete_function()
-
-    def call(batch: list[tf.Tensor]) -> list[np.ndarray]:
-        with refusing_long_text():
-            return [output.numpy() for output in graph(*batch)]
-
-    results = []
-    running: collections.deque[Future[list[np.ndarray]]] = collections.deque()
-    batches = _batches(rows, columns)
-    last = next(batches)
-    with ThreadPoolExecutor(_BATCHES_IN_FLIGHT) as pool:
-        for following in batches:
-            running.append(pool.submit(call, last))
-            last = following
-            if len(running) > _BATCHES_IN_FLIGHT:
-                results.append(running.popleft().result())
-        tail = call(last)  # In this thread, so that a small input starts no other.
-        results += [*(future.result() for future in running), tail]
-    return [np.concatenate(parts) for parts in zip(*results, strict=True)]

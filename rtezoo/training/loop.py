@@ -112,7 +112,10 @@ class Trainer:
         gradients = [self._complete(*pair) for pair in zip(gradients, self.variables, strict=True)]
         if self.options.clip_norm:
             gradients, _ = tf.clip_by_global_norm(gradients, self.options.clip_norm)
-        self.optimizer.apply(gradients, *tf.unstack(rate_and_step, 2))
+        rate, step = tf.unstack(rate_and_step, 2)
+        if self.options.weight_decay:
+            self.optimizer.decay(gradients, rate * self.options.weight_decay)
+        self.optimizer.apply(gradients, rate, step)
         return loss
 
     def _share_of_loss(self, batch: Batch) -> tf.Tensor:

@@ -14,6 +14,10 @@ Gradient = tf.Tensor | tf.IndexedSlices
 _EPSILON = 1e-7
 
 
+def _descend(variable: tf.Variable, rate: tf.Tensor, direction: tf.Tensor) -> None:
+    tf.raw_ops.ResourceApplyGradientDescent(var=variable.handle, alpha=rate, delta=direction)
+
+
 class Optimizer(abc.ABC):
     """Updates `variables`, keeping `slot_count` running statistics of each."""
 
@@ -35,6 +39,12 @@ class Optimizer(abc.ABC):
             update = self.update_rows if isinstance(gradient, tf.IndexedSlices) else self.update
             update([variable, *slots], gradient, rate, step)
 
+    def decay(self, gradients: Sequence[Gradient], share: tf.Tensor) -> None:
+        """Shrinks each matrix that is not an embedding table by `share` of itself."""
+        for variable, gradient in zip(self.variables, gradients, strict=True):
+            if variable.shape.rank > 1 and not isinstance(gradient, tf.IndexedSlices):
+                _descend(variable, share, variable.read_value())
+
     @abc.abstractmethod
     def update(
         self, state: Sequence[tf.Variable], gradient: tf.Tensor, rate: tf.Tensor, step: tf.Tensor
@@ -51,7 +61,7 @@ class SGD(Optimizer):
     def update(
         self, state: Sequence[tf.Variable], gradient: tf.Tensor, rate: tf.Tensor, step: tf.Tensor
     ) -> None:
-        tf.raw_ops.ResourceApplyGradientDescent(var=state[0].handle, alpha=rate, delta=gradient)
+        _descend(state[0], rate, gradient)
 
 
 class RMSProp(Optimizer):

@@ -49,7 +49,7 @@ def both_ways(cell, layer, xs):
 
 
 def attend(w, keys, values):
-    return softmax(np.tanh(keys) @ array(w.kernel)[:, 0]) @ values
+    return (softmax(np.tanh(keys) @ array(w.kernel), axis=0) * values).sum(axis=0)
 
 
 def convolve(level, z):
@@ -101,7 +101,8 @@ def attention_lstm(model, premise, hypothesis, shared):
     first = affine(model.projection, premise)
     second = np.vstack([array(model.delimiter), affine(model.projection, hypothesis)])
     if model.options.mark_shared:
-        second[1:][shared] += array(model.mark)
+        first[shared[0]] += array(model.mark)
+        second[1:][shared[1]] += array(model.mark)
     if model.options.encoding == "concatenated":
         states, _ = lstm(model.lstm, np.vstack([first, second]))
         y, h = states[: len(first)], states[len(first) + 1 :]
@@ -162,6 +163,6 @@ def logits(model, premise, hypothesis):
     p = p[::-1] if options.get("invert_premise") else p
     p = p * 2 if options.get("double") == "premise" else p
     h = h * 2 if options.get("double") == "hypothesis" else h
-    joined = functools.partial(attention_lstm, shared=[word in p for word in h])
+    joined = functools.partial(attention_lstm, shared=([w in h for w in p], [w in p for w in h]))
     body = {"attention_lstm": joined, "match_lstm": match_lstm}.get(model.name, siamese)
     return affine(model.classifier, body(model, vectors(model, p), vectors(model, h)))

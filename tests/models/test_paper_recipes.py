@@ -1,4 +1,4 @@
-"""The `paper` recipes build at the published sizes and train. docs/models.md explains the counts."""
+"""The `paper` recipes build at the published sizes and train; see docs/models.md."""
 
 from importlib import resources
 

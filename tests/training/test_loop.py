@@ -55,9 +55,26 @@ def test_one_step_is_the_clipped_gradient_of_the_weighted_mean_loss():
         np.testing.assert_allclose(old - new, 0.5 * gradient * 0.01 / norm, atol=2e-7)
 
 
+def test_weight_decay_shrinks_matrices_but_not_biases_or_word_vectors():
+    plain, decayed = (trainer_for(learning_rate=0.1, weight_decay=decay) for decay in (0, 2))
+    start = [variable.numpy() for variable in plain.variables]
+
+    plain.run_epoch(), decayed.run_epoch()
+
+    for old, new, shrunk in zip(start, plain.variables, decayed.variables, strict=True):
+        matrix = old.ndim == 2 and shrunk is not decayed.model.embedding.random.value
+        np.testing.assert_allclose(new - shrunk, 0.2 * old * matrix, atol=1e-6)
+
+
 def test_two_replicas_and_the_gpu_path_reach_the_weights_of_one_cpu():
     """13 pairs in steps of 4: the last step leaves one replica empty."""
-    options = {"batch_size": 4, "clip_norm": 0.05, "learning_rate": 0.01, "averaging": 1}
+    options = {
+        "batch_size": 4,
+        "clip_norm": 0.05,
+        "learning_rate": 0.01,
+        "averaging": 1,
+        "weight_decay": 1,
+    }
     mirrored = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
     trainers = [trainer_for(**options), trainer_for(strategy=mirrored, **options)]
     with use_path("keras"):

@@ -19,3 +19,4 @@ options:
   anneal: false
   averaging: 0
   label_smoothing: 0
+  weight_decay: 0

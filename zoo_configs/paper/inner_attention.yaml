@@ -3,6 +3,8 @@ options:
   units: 300
   hidden: 256
   activation: tanh
+  attention_size: 0
+  per_feature: false
   absolute: false
   input_dropout: 0
   match_dropout: 0
@@ -17,3 +19,4 @@ options:
   anneal: false
   averaging: 0
   label_smoothing: 0
+  weight_decay: 0

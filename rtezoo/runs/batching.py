@@ -1,0 +1,63 @@
+"""Feeds any number of texts through a graph, in batches of bounded size, several at a time."""
+
+import collections
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from rtezoo.text.tokenizer import as_tensor, refusing_long_text
+from rtezoo.threads import LANES
+
+Row = tuple[str, ...]
+
+# A batch ends at about this many characters: enough for some 500 short pairs to share their
+# words' projections, and few enough that long texts take no more memory.
+_BATCH_CHARACTERS = 60_000
+_TEXT_CHARACTERS = 8  # What a text costs beyond its own characters.
+_FEWEST_ROWS_TO_SPLIT = 32
+_IN_FLIGHT = LANES + 1  # One more, so that a lane never waits for Python.
+
+
+def apply_in_batches(function: Any, rows: Iterable[Row], columns: int) -> list[np.ndarray]:
+    """Calls a `tf.function` of `columns` string tensors on `rows`, and joins its outputs."""
+    graph = function.get_concrete_function()
+
+    def call(batch: Sequence[Row]) -> list[np.ndarray]:
+        texts: list[tf.Tensor] = [as_tensor([row[n] for row in batch]) for n in range(columns)]
+        with refusing_long_text():
+            return [output.numpy() for output in graph(*texts)]
+
+    results = []
+    running: collections.deque[Future[list[np.ndarray]]] = collections.deque()
+    batches = _batches(rows)
+    last = next(batches)
+    with ThreadPoolExecutor(_IN_FLIGHT) as pool:
+        for following in batches:
+            running.append(pool.submit(call, last))
+            last = following
+            if len(running) > _IN_FLIGHT:
+                results.append(running.popleft().result())
+        tail = call(last)  # In this thread, so that a small input starts no other.
+        results += [*(future.result() for future in running), tail]
+    return [np.concatenate(parts) for parts in zip(*results, strict=True)]
+
+
+def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    """Yields at least one batch, and deals what is left at the end evenly to the lanes."""
+    waiting: list[Row] = []
+    size = 0
+    for row in rows:
+        if size >= LANES * _BATCH_CHARACTERS:
+            yield from _split(waiting, LANES)
+            waiting, size = [], 0
+        waiting.append(row)
+        for text in row:
+            size += len(str(text)) + _TEXT_CHARACTERS
+    yield from _split(waiting, LANES if len(waiting) >= _FEWEST_ROWS_TO_SPLIT else 1)
+
+
+def _split(rows: list[Row], parts: int) -> Iterator[list[Row]]:
+    return (rows[n * len(rows) // parts : (n + 1) * len(rows) // parts] for n in range(parts))
