@@ -2,7 +2,7 @@
 
     python -m benchmarks.results --train=F --dev=F --test=F --vectors=F --work=runs/results
 
-A run that is already finished under --work is kept, so the command can be interrupted.
+A run under --work is kept while its command and recipe are unchanged, so this can be interrupted.
 """
 
 import functools
@@ -18,8 +18,10 @@ from typing import Any, NamedTuple
 
 from absl import app, flags
 
+import rtezoo
 from benchmarks.peers.case import seconds
 from benchmarks.tables import hardware, markdown, write_section
+from rtezoo import registry
 from rtezoo.cli.common import start_tensorflow
 from rtezoo.data.examples import read_examples
 
@@ -34,11 +36,11 @@ ONLY = flags.DEFINE_list(
 
 
 class Row(NamedTuple):
-    """One run: its folder's name, its model, its flags, and its paper's test accuracy."""
+    """One run: its folder's name, its model, what it sets, and its paper's test accuracy."""
 
     name: str
     model: str
-    flags: str = ""
+    options: str = ""
     published: str = "–"
 
 
@@ -59,30 +61,37 @@ ZOO = [
         "infersent_hconvnet": "83.4",
     }.items()
 ]
-_SMALL = "--set=units=96 --epochs=4"
+
+_SMALL = "units=96 epochs=4 batch_size=128"
+_LIU = f"{_SMALL} per_feature=false attention_size=0"
 _SGD = (
-    "--set=units=96 --epochs=10 --set=optimizer=sgd --set=learning_rate=0.1 --set=decay=0.99 "
-    "--set=shrink=5 --set=anneal=false --set=batch_size=64"
+    "units=96 epochs=8 patience=8 batch_size=64 optimizer=sgd learning_rate=0.1 anneal=false "
+    "decay=0.99 shrink=5 weight_decay=0"
 )
-_OFF = "--set=hypothesis_patterns=false --set=cross_unigrams=false --set=cross_bigrams=false"
+_BOWMAN = "novelty=false stem=false"
+_NO_CROSSES = "cross_unigrams=false cross_bigrams=false"
 ABLATIONS = {
     "Pooling and input strategies": [
         Row("mean pooling", "siamese_bilstm", _SMALL, "83.3"),
-        Row("inner attention", "inner_attention", _SMALL, "84.2"),
-        Row("inverted premise", "inner_attention", f"{_SMALL} --set=invert_premise=true"),
-        Row("doubled premise", "inner_attention", f"{_SMALL} --set=double=premise"),
-        Row("doubled hypothesis", "inner_attention", f"{_SMALL} --set=double=hypothesis"),
-        Row(
-            "differentiated inputs", "inner_attention", f"{_SMALL} --set=differentiate=true", "85.0"
-        ),
+        Row("inner attention", "inner_attention", _LIU, "84.2"),
+        Row("attention per feature", "inner_attention", _SMALL),
+        Row("inverted premise", "inner_attention", f"{_LIU} invert_premise=true"),
+        Row("doubled premise", "inner_attention", f"{_LIU} double=premise"),
+        Row("doubled hypothesis", "inner_attention", f"{_LIU} double=hypothesis"),
+        Row("differentiated inputs", "inner_attention", f"{_LIU} differentiate=true", "85.0"),
     ],
     "Kinds of feature": [
-        Row("no similarity", "feature_lr", "--set=similarity=false"),
-        Row("no hypothesis patterns", "feature_lr", "--set=hypothesis_patterns=false"),
-        Row("no cross-unigrams", "feature_lr", "--set=cross_unigrams=false"),
-        Row("no cross-bigrams", "feature_lr", "--set=cross_bigrams=false", "71.6"),
-        Row("the paper's features", "feature_lr", "--config=paper", "78.2"),
-        Row("the paper's similarity only", "feature_lr", f"--config=paper {_OFF}", "50.4"),
+        Row("all four kinds", "feature_lr", _BOWMAN, "78.2"),
+        Row("no similarity", "feature_lr", f"{_BOWMAN} similarity=false"),
+        Row("no hypothesis patterns", "feature_lr", f"{_BOWMAN} hypothesis_patterns=false"),
+        Row("no cross-unigrams", "feature_lr", f"{_BOWMAN} cross_unigrams=false"),
+        Row("no cross-bigrams", "feature_lr", f"{_BOWMAN} cross_bigrams=false", "71.6"),
+        Row(
+            "similarity only",
+            "feature_lr",
+            f"{_BOWMAN} {_NO_CROSSES} hypothesis_patterns=false",
+            "50.4",
+        ),
     ],
     "Adam against SGD": [
         Row("Adam", "infersent_bilstm_max", _SMALL),
@@ -97,82 +106,73 @@ def main(_: Sequence[str]) -> None:
         if ONLY.value is None or row.name in ONLY.value:
             vectors = [] if row.model == "feature_lr" else [f"--vectors={VECTORS.value}"]
             data = f"--train={TRAIN.value}", f"--dev={DEV.value}"
-            measure(row.name, "train", f"--model={row.model}", *data, *vectors, *row.flags.split())
+            options = (f"--set={option}" for option in row.options.split())
+            command = ["train", f"--model={row.model}", *data, *vectors, *options]
+            measure(row.name, command, dict(registry.find(row.model).defaults))
     if ONLY.value is not None:
         return
     members = ",".join(str(folder(row.name)) for row in ZOO)
-    measure("vote", "vote", f"--models={members}", f"--dev={DEV.value}")
+    command = ["vote", f"--models={members}", f"--dev={DEV.value}"]
+    measure("vote", command, [cost_of(row.name).get("seconds") for row in ZOO])
     write_section("accuracy", "\n\n".join([zoo_table(), vote_members(), hardware()]))
     tables = (f"### {title}\n\n{ablation_table(rows)}" for title, rows in ABLATIONS.items())
     write_section("ablations", "\n\n".join(tables))
 
 
 def folder(name: str) -> Path:
-    return Path(WORK.value, name.replace(" ", "-").replace("'", ""))
+    return Path(WORK.value, name.replace(" ", "-"))
 
 
-def rtezoo(*arguments: str) -> list[str]:
-    return [sys.executable, "-m", "rtezoo", *arguments]
+def cost_of(name: str) -> dict[str, Any]:
+    path = folder(name) / "cost.json"
+    return json.loads(path.read_bytes()) if path.exists() else {}
 
 
-def measure(name: str, *command: str) -> None:
-    """Makes a run, and notes the whole command's time and memory beside it."""
-    out = folder(name)
-    if (out / "cost.json").exists():
+def measure(name: str, command: list[str], basis: Any) -> None:
+    """Makes a run, unless it was made by this command on this basis, and notes what it cost."""
+    out, inputs = folder(name), [command, basis]
+    if cost_of(name).get("inputs") == inputs:
         return
     print(f"== {name}", flush=True)
     began = time.perf_counter()
-    process = subprocess.Popen(rtezoo(*command, f"--out={out}", "--overwrite"))
+    process = subprocess.Popen(
+        [sys.executable, "-m", "rtezoo", *command, f"--out={out}", "--overwrite"]
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{name} failed.")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    (out / "cost.json").write_text(
-        json.dumps({"seconds": time.perf_counter() - began, "bytes": peak})
-    )
+    cost = {"inputs": inputs, "seconds": time.perf_counter() - began, "bytes": peak}
+    (out / "cost.json").write_text(json.dumps(cost))
 
 
-@functools.cache
-def result_of(name: str) -> dict[str, Any]:
-    """Scores a run on test, only once all runs are made, and times it on dev."""
+def load(name: str) -> Any:
     start_tensorflow()
-    from rtezoo import load
-
-    run, pairs = load(folder(name)), list(read_examples(DEV.value).pairs())
-    test = run.evaluate(TEST.value)["accuracy"]
-    rates = [epoch["pairs_per_second"] for epoch in run.metrics.get("history", [])]
-    return {
-        "dev": run.metrics["dev"]["accuracy"],
-        "test": test,
-        "training": f"{statistics.median(rates):,.0f}" if rates else "–",
-        "predicting": f"{len(pairs) / seconds(lambda: run.predict_proba(pairs)):,.0f}",
-        **json.loads((folder(name) / "cost.json").read_bytes()),
-    }
+    return rtezoo.load(folder(name))
 
 
-def scores(row: Row) -> list[str]:
-    result = result_of(row.name)
-    minutes, rest = divmod(round(result["seconds"]), 60)
-    accuracies = (f"{100 * result[split]:.1f}" for split in ("dev", "test"))
-    return [*accuracies, row.published, f"{minutes}:{rest:02}"]
+def scores(row: Row, run: Any) -> list[str]:
+    """Test is scored here alone, once every recipe is final."""
+    accuracies = run.metrics["dev"]["accuracy"], run.evaluate(TEST.value)["accuracy"]
+    print(row.name, *accuracies, flush=True)
+    return [*(f"{100 * accuracy:.1f}" for accuracy in accuracies), row.published]
 
 
 def zoo_table() -> str:
-    rows = []
+    pairs, rows = list(read_examples(DEV.value).pairs())[:4000], []
     for row in [*ZOO, Row("vote", "vote")]:
-        result = result_of(row.name)
-        costs = f"{result['bytes'] / 1e9:.1f}", result["training"], result["predicting"]
-        rows.append([f"`{row.name}`", *scores(row), *costs])
-    header = [
-        "Model",
-        "Dev",
-        "Test",
-        "Published",
-        "Time",
-        "GB",
-        "Train, pairs/s",
-        "Predict, pairs/s",
-    ]
+        run, cost = load(row.name), cost_of(row.name)
+        accuracies = scores(row, run)
+        rates = [epoch["pairs_per_second"] for epoch in run.metrics.get("history", [])]
+        passes = [seconds(functools.partial(run.predict_proba, pairs)) for _ in range(3)]
+        costs = (
+            "{}:{:02}".format(*divmod(round(cost["seconds"]), 60)),
+            f"{cost['bytes'] / 1e9:.1f}",
+            f"{statistics.median(rates):,.0f}" if rates else "–",
+            f"{len(pairs) / statistics.median(passes):,.0f}",
+        )
+        rows.append([f"`{row.name}`", *accuracies, *costs])
+    header = ["Model", "Dev", "Test", "Published", "Time", "GB", "Train/s", "Predict/s"]
     return markdown(header, rows, numbers=7)
 
 
@@ -185,8 +185,16 @@ def vote_members() -> str:
 
 
 def ablation_table(rows: Sequence[Row]) -> str:
-    cells = ([row.name, f"`--model={row.model} {row.flags}`", *scores(row)] for row in rows)
-    return markdown(["Run", "Flags", "Dev", "Test", "Published", "Time"], cells, numbers=4)
+    """Options that all rows share are named once, above the table."""
+    shared = [o for o in rows[0].options.split() if all(o in row.options.split() for row in rows)]
+    cells = []
+    for row in rows:
+        own = " ".join(option for option in row.options.split() if option not in shared)
+        cells.append(
+            [row.name, f"`{row.model} {own}`".replace(" `", "`"), *scores(row, load(row.name))]
+        )
+    table = markdown(["Run", "Model and options", "Dev", "Test", "Published"], cells, numbers=3)
+    return f"All with `{' '.join(shared)}`.\n\n{table}"
 
 
 if __name__ == "__main__":

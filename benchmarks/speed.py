@@ -8,6 +8,7 @@ docs/results.md describes the method.
 import dataclasses
 import functools
 import statistics
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -18,7 +19,7 @@ from absl import app, flags
 import rtezoo
 from benchmarks.peers.case import BATCH, Case, Ids, seconds
 from benchmarks.peers.worker import LIBRARIES, Worker
-from benchmarks.tables import hardware, markdown
+from benchmarks.tables import hardware, markdown, write_section
 from rtezoo import registry
 from rtezoo.cli.common import mapping, start_tensorflow
 from rtezoo.data.examples import Examples, read_examples
@@ -29,6 +30,7 @@ SET = flags.DEFINE_multi_string("set", [], "OPTION=VALUE for every neural model.
 BATCHES = flags.DEFINE_integer("batches", 12, f"Batches of {BATCH} pairs in a timed pass.")
 ROUNDS = flags.DEFINE_integer("rounds", 5, "Timed passes of each contestant, in turns.")
 DETAILS = flags.DEFINE_bool("details", False, "Show every peer, not just the fastest.")
+WRITE = flags.DEFINE_bool("write", False, "Put the table in docs/results.md too.")
 
 JOBS = {"predict": "predict, batch by batch", "bulk": "predict, all at once", "train": "train"}
 Timers = Mapping[str, Callable[[], float | None]]
@@ -49,6 +51,7 @@ def main(_: Sequence[str]) -> None:
             case, results = race(name, first(examples, BATCH * BATCHES.value), workers)
             if name == "infersent_hconvnet":
                 notes.append(share_of_peak(case, results, workers[0].matmul_peak()))
+        print(name, results, file=sys.stderr, flush=True)
         for job, rates in results.items():
             ours = rates.pop("rtezoo")
             ranked = sorted(rates, key=rates.__getitem__, reverse=True)
@@ -56,7 +59,10 @@ def main(_: Sequence[str]) -> None:
                 figures = f"{ours:,.0f}", f"{rates[peer]:,.0f}", f"{ours / rates[peer]:.1f}x"
                 rows.append([f"`{name}`", JOBS[job], peer, *figures])
     header = ["Model", "Job", "Peer", "rtezoo, pairs/s", "Peer, pairs/s", "Ratio"]
-    print(markdown(header, rows, numbers=3), *notes, hardware(), sep="\n\n")
+    report = "\n\n".join([markdown(header, rows, numbers=3), *notes, hardware()])
+    print(report)
+    if WRITE.value:
+        write_section("speed", report)
 
 
 def without_repeats(examples: Examples) -> Examples:

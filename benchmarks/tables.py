@@ -31,4 +31,6 @@ def write_section(name: str, content: str) -> None:
     """Replaces what stands between the comments `name` and `/name` in the results page."""
     before, opening, rest = RESULTS.read_text("utf-8").partition(f"<!-- {name} -->\n")
     _, closing, after = rest.partition(f"<!-- /{name} -->\n")
+    if not (opening and closing):
+        raise ValueError(f"{RESULTS} lacks the comments that mark its {name} section.")
     RESULTS.write_text(f"{before}{opening}{content}\n{closing}{after}", "utf-8")

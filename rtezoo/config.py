@@ -11,6 +11,7 @@ from typing import Any, Literal, Self
 
 from rtezoo.errors import ConfigError, suggest
 
+NLI_LABELS = ("entailment", "neutral", "contradiction")
 _SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -84,12 +85,20 @@ class Descent(Fitting):
     clip_norm: float = option(0.0, "Largest norm of the whole gradient; 0 does not clip.")
     l2: float = option(0.0, "Adds l2/2 times the squared weights, word vectors apart, to the loss.")
     weight_decay: float = option(
-        0.0, "Shrink matrices, word vectors apart, by this times the learning rate at each step."
+        0.0, "Share by which kernels shrink at each step; it falls as the rate does.", below=1
     )
     label_smoothing: float = option(0.0, "Share of each target spread over all labels.", below=1)
     averaging: float = option(
         0.0, "Score and keep a moving average of the weights over this many epochs; 0 is off."
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.learning_rate < self.min_learning_rate:
+            raise ConfigError(
+                f"learning_rate ({self.learning_rate:g}) is below min_learning_rate "
+                f"({self.min_learning_rate:g}), so no step would be taken. Lower the second."
+            )
 
 
 def refuse_unknown(given: Iterable[str], known: Iterable[str], owner: str) -> None:

@@ -2,15 +2,15 @@ task: entailment
 summary: One LSTM over both sentences, with attention (Rocktäschel et al. 2016)
 builder: rtezoo.models.attention_lstm:AttentionLSTM
 options:
-  units: 128
+  units: 256
   mark_shared: true
-  input_dropout: 0.1
-  epochs: 10
-  batch_size: 64
+  input_dropout: 0.15
+  epochs: 4
+  batch_size: 128
   min_steps: 40
-  learning_rate: 0.004
+  learning_rate: 0.0015
   anneal: true
   clip_norm: 5
-  weight_decay: 0.05
+  weight_decay: 0.0003
   label_smoothing: 0.1
   averaging: 0.5

@@ -10,9 +10,9 @@ options:
   epochs: 4
   batch_size: 128
   min_steps: 40
-  learning_rate: 0.003
+  learning_rate: 0.002
   anneal: true
   clip_norm: 5
-  weight_decay: 0.2
+  weight_decay: 0.0004
   label_smoothing: 0.1
   averaging: 0.5

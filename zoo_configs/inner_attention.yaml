@@ -16,6 +16,6 @@ options:
   learning_rate: 0.003
   anneal: true
   clip_norm: 5
-  weight_decay: 0.2
+  weight_decay: 0.0006
   label_smoothing: 0.1
   averaging: 0.5

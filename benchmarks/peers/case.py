@@ -37,10 +37,16 @@ class Case(NamedTuple):
 
 
 class Peer(NamedTuple):
-    """One way to run a case. `step` is None for a library that only predicts."""
+    """One way to run a case.
+
+    Attributes:
+        step: None for a library that only predicts.
+        lanes: How many batches to run side by side, which only a job with many at hand can do.
+    """
 
     logits: Callable[[Ids], np.ndarray]
     step: Callable[[Ids, np.ndarray], Any] | None
+    lanes: int = 1
 
 
 def seconds(work: Callable[[], Any]) -> float:

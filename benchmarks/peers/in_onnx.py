@@ -1,6 +1,7 @@
 """The PyTorch models in ONNX Runtime, with all its graph optimisations."""
 
 import io
+import os
 import warnings
 
 import onnxruntime
@@ -13,10 +14,15 @@ from benchmarks.peers.case import Case, Ids, Peer
 def peers(case: Case) -> dict[str, Peer]:
     """Packed, its LSTMs and GRUs are told each sentence's length."""
     layouts = ["padded"] if case.name.endswith("hconvnet") else ["packed", "padded"]
-    return {f"ONNX Runtime, {layout}": _peer(case, layout == "packed") for layout in layouts}
+    found = {}
+    for layout in layouts:
+        graph = _export(case, layout == "packed")
+        found[f"ONNX Runtime, {layout}"] = _peer(graph, lanes=1)
+        found[f"ONNX Runtime, {layout}, a batch a core"] = _peer(graph, lanes=os.cpu_count() or 1)
+    return found
 
 
-def _peer(case: Case, packed: bool) -> Peer:
+def _export(case: Case, packed: bool) -> bytes:
     graph = io.BytesIO()
     axes = {
         name: {0: "pairs"} if name.endswith("lengths") else {0: "pairs", 1: f"{name}_tokens"}
@@ -31,6 +37,12 @@ def _peer(case: Case, packed: bool) -> Peer:
             dynamic_axes=axes,
             dynamo=False,  # This exporter keeps ONNX's fused LSTM and GRU, and loops.
         )
-    onnxruntime.set_default_logger_severity(3)
-    session = onnxruntime.InferenceSession(graph.getvalue())
-    return Peer(lambda ids: session.run(None, ids._asdict())[0], None)
+    return graph.getvalue()
+
+
+def _peer(graph: bytes, lanes: int) -> Peer:
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    options.intra_op_num_threads = 1 if lanes > 1 else 0
+    session = onnxruntime.InferenceSession(graph, options)
+    return Peer(lambda ids: session.run(None, ids._asdict())[0], None, lanes)

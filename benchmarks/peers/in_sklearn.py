@@ -43,42 +43,46 @@ def pipeline(count: int, c: float, novelty: bool, stem: bool) -> Pipeline:
 def describe(premise: str, hypothesis: str, novelty: bool, stem: bool) -> Described:
     """Returns a pair's similarities and its distinct patterns."""
     p, h = (_APART.sub(r" \g<0> ", t.lower()).split() or ["<empty>"] for t in (premise, hypothesis))
-    p_keys, h_keys = ([_stem(word) for word in words] if stem else words for words in (p, h))
-    counts = [(Counter(_grams(p_keys, n)), Counter(_grams(h_keys, n))) for n in range(1, 5)]
-
-    similarities, logs = [], 0.0
-    for n, (left, right) in enumerate(counts, 1):
-        logs += math.log(((left & right).total() + 1) / (right.total() + 1))
-        similarities.append(math.exp(min(0, 1 - len(p) / len(h)) + logs / n))
-    similarities.append(len(h) - len(p))
-
-    patterns = []
-    for n in (1, 2):
-        # An n-gram is spelled as it first stands in the pair.
-        first = [
-            *zip(_grams(p_keys, n) + _grams(h_keys, n), _grams(p, n) + _grams(h, n), strict=True)
-        ]
-        text = {key: " ".join(words) for key, words in reversed(first)}
-        content = {key for key, words in dict(reversed(first)).items() if _is_content(words[-1])}
-        lefts, rights = (set(side) for side in counts[n - 1])
-        patterns += [text[key] for key in rights]
+    p_keys, h_keys = ([*map(_stem, words)] if stem else words for words in (p, h))
+    bleu, overlap, patterns, logs = [], [], [], 0.0
+    for n in range(1, 5):
+        p_grams, h_grams = _grams(p_keys, n), _grams(h_keys, n)
+        left, right = Counter(p_grams), Counter(h_grams)
+        matched = sum(min(times, left[key]) for key, times in right.items() if key in left)
+        logs += math.log((matched + 1) / (len(h_grams) + 1))
+        bleu.append(math.exp(min(0, 1 - len(p) / len(h)) + logs / n))
+        if n > 2:
+            continue
+        # N-grams stand in the order in which they first occur, and are spelled as they last do.
+        spelled = dict(zip(p_grams + h_grams, _grams(p, n) + _grams(h, n), strict=True))
+        lefts, rights, shared = [], [], [0, 0]
+        for key, words in spelled.items():
+            text, content, both = (
+                " ".join(words),
+                _is_content(words[-1]),
+                key in left and key in right,
+            )
+            shared[content] += both
+            if key in right:
+                patterns += [text, f"NEW {text}"] if novelty and not both else [text]
+            if content and not (novelty and both):
+                lefts += [text] * (key in left)
+                rights += [text] * (key in right)
+        patterns += [f"{a} VS {b}" for a in lefts[:64] for b in rights[:32]]
         if n == 1:
-            for tag in (set(text), content, set(text) - content):
-                shared = len(lefts & rights & tag)
-                similarities += [shared, shared / max(1, min(len(lefts & tag), len(rights & tag)))]
-        if novelty:
-            lefts, rights = lefts - rights, rights - lefts
-            patterns += [f"NEW {text[key]}" for key in rights]
-        lefts, rights = lefts & content, rights & content
-        patterns += [f"{text[a]} VS {text[b]}" for a in lefts for b in rights]
-        if novelty and n == 1:
+            contents = [sum(_is_content(spelled[key][0]) for key in side) for side in (left, right)]
+            functions = len(left) - contents[0], len(right) - contents[1]
+            totals = (len(left), len(right)), contents, functions
+            for count, sizes in zip((sum(shared), shared[1], shared[0]), totals, strict=True):
+                overlap += [count, count / max(1, min(sizes))]
+        if n == 1 and novelty:
             added, dropped = len(rights), len(lefts)
             patterns += [
                 f"{_capped(added, 6)} ADDED",
                 f"{_capped(dropped, 8)} DROPPED",
                 f"{_capped(added, 4)} ADDED, {_capped(dropped, 3)} DROPPED",
             ]
-    return similarities, patterns
+    return [*bleu, len(h) - len(p), *overlap], patterns
 
 
 def _grams(words: Sequence[str], n: int) -> list[Any]:

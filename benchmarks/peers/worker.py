@@ -2,7 +2,7 @@
 
 import importlib
 import multiprocessing
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,11 @@ def _load(library: str, case: Case) -> dict[str, np.ndarray]:
 def _time(name: str, job: str) -> float | None:
     case: Case = _state["case"]
     peer: Peer = _state["peers"][name]
+    if peer.lanes > 1:
+        with ThreadPoolExecutor(peer.lanes) as pool:
+            return (
+                seconds(lambda: [*pool.map(peer.logits, case.by_length)]) if job == "bulk" else None
+            )
     if job != "train":
         batches = case.by_length if job == "bulk" else case.batches
         return seconds(lambda: [*map(peer.logits, batches)])

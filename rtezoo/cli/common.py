@@ -28,9 +28,13 @@ def define_json(values: flags.FlagValues) -> None:
     flags.DEFINE_bool("json", False, "Print JSON.", values)
 
 
-def define_reading(values: flags.FlagValues) -> None:
+def define_columns(values: flags.FlagValues) -> None:
     columns = "Unusual column names: premise:COL,hypothesis:COL,label:COL."
     flags.DEFINE_list("columns", [], columns, values)
+
+
+def define_reading(values: flags.FlagValues) -> None:
+    define_columns(values)
     flags.DEFINE_list("label_map", [], "New names for labels: 0:entailment,1:neutral,...", values)
 
 
@@ -53,7 +57,8 @@ def files(given: list[str] | None) -> list[Path] | None:
     """Returns the paths of a repeatable flag, each of whose values may join several with commas."""
     if given is None:
         return None
-    names = [[value] if Path(value).expanduser().exists() else value.split(",") for value in given]
+    # `Path.exists` raises on a name that is too long, as a list of many files can be.
+    names = [[text] if os.path.exists(text) else text.split(",") for text in given]  # noqa: PTH110
     return [Path(name.strip()).expanduser() for group in names for name in group]
 
 

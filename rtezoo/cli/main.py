@@ -29,6 +29,13 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
+    except OSError as error:
+        sys.exit(f"rtezoo: {error}")
+    except Exception as error:
+        # TensorFlow's error is told by name, so that the other commands need not import it.
+        if not isinstance(error, MemoryError) and type(error).__name__ != "ResourceExhaustedError":
+            raise
+        sys.exit("rtezoo: out of memory. Try a smaller batch_size or fewer units, with --set.")
     sys.exit(0)
 
 

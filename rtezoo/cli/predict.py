@@ -30,7 +30,7 @@ def define(values: flags.FlagValues) -> None:
     meaning = "A .csv, .tsv or .jsonl file to write: each input row, with its prediction."
     flags.DEFINE_string("out", None, meaning, values)
     common.define_json(values)
-    common.define_reading(values)
+    common.define_columns(values)
 
 
 def run(values: flags.FlagValues) -> None:
@@ -40,6 +40,9 @@ def run(values: flags.FlagValues) -> None:
     pair = values.premise, values.hypothesis
     if pair.count(None) != (0 if values.data is None else 2):
         raise ConfigError("Give either --data=FILE, or both --premise and --hypothesis.")
+    if values.json and values.out:
+        raise ConfigError("--json is for standard output. For a JSON file, give --out=NAME.jsonl.")
+    columns = common.mapping("columns", values.columns, ":")
     out = None if values.out is None else Path(values.out).expanduser()
     if values.data is None:
         rows = read_rows([pair], labelled=False)
@@ -47,7 +50,7 @@ def run(values: flags.FlagValues) -> None:
         data = Path(values.data).expanduser()
         if out and out.exists() and data.exists() and out.samefile(data):
             raise ConfigError(f"--out would replace the input, {data}. Name another file.")
-        rows = read_rows(data, columns=common.reading(values)["columns"], labelled=False)
+        rows = read_rows(data, columns=columns, labelled=False)
     common.start_tensorflow()
     results = _predict(rtezoo.load(values.model), rows)
     if out:

@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from decimal import Decimal
 
+from rtezoo.config import NLI_LABELS
 from rtezoo.data.cells import cell_text
 from rtezoo.errors import DataError
 
-NLI_LABELS = ("entailment", "neutral", "contradiction")
 MOST_LABELS = 1000
 MOST_FRACTIONS = 10
 """More distinct labels than this with a decimal part are taken for scores."""

@@ -11,8 +11,8 @@ import tensorflow as tf
 
 from rtezoo.layers.base import Layer, dense
 from rtezoo.layers.cells import Kernel, lstm_gates, lstm_gates_back, through_tanh
-from rtezoo.layers.scan import Packing, Tensors, scan
-from rtezoo.layers.sequences import Sequences, Words, softmax, sum_by
+from rtezoo.layers.scan import Back, Packing, Tensors, scan
+from rtezoo.layers.sequences import Sequences, Words, softmax
 
 
 class Memory(NamedTuple):
@@ -51,7 +51,7 @@ class Memory(NamedTuple):
     def read_back(
         self, d_read: tf.Tensor, saved: Tensors, probe: tf.Tensor | None = None
     ) -> tuple[Tensors, Tensors]:
-        """Returns the gradients of the query and any probe, and terms for the weights'."""
+        """Returns the gradients of the query and any probe, and those of `weights`' live rows."""
         hidden, alpha = saved
         live = tf.shape(alpha)[0]
         rows, values = self.rows[:live], self.values[:live]
@@ -63,14 +63,7 @@ class Memory(NamedTuple):
         if probe is not None:
             d_values += d_scores * tf.gather(probe, rows)
             d_inputs.append(tf.math.segment_sum(d_scores * values, rows))
-        d_w = tf.matmul(d_scores, hidden, transpose_a=True)
-        return d_inputs, (tf.range(live), d_keys, d_values, d_w)
-
-    def weight_gradients(self, terms: Tensors) -> Tensors:
-        token, d_keys, d_values, d_w = terms
-        size = tf.size(self.rows)
-        d_w = tf.reduce_sum(d_w, axis=0)[:, None]
-        return sum_by(d_keys, token, size), sum_by(d_values, token, size), d_w
+        return d_inputs, (d_keys, d_values, tf.matmul(hidden, d_scores, transpose_a=True))
 
 
 class WordByWordCell(NamedTuple):
@@ -90,17 +83,17 @@ class WordByWordCell(NamedTuple):
         carried = tf.tanh(carried)
         return (read + carried,), (r, carried, *saved)
 
-    def step_back(self, d_state: Tensors, saved: Tensors) -> tuple[tf.Tensor, Tensors, Tensors]:
+    def step_back(self, d_state: Tensors, saved: Tensors) -> Back:
         (d_r,) = d_state
         r, carried, *saved = saved
-        (d_query,), terms = self.memory.read_back(d_r, saved)
+        (d_query,), sums = self.memory.read_back(d_r, saved)
         d_product = tf.concat([d_query, through_tanh(carried, d_r)], axis=1)
         d_r = d_product @ self.kernel.transposed
-        return d_query, (d_r,), (r, d_product, *terms)
+        return Back(d_query, (d_r,), (r, d_product), sums)
 
     def weight_gradients(self, d_x: tf.Tensor, terms: Tensors) -> Tensors:
-        r, d_product, *terms = terms
-        return tf.matmul(r, d_product, transpose_a=True), *self.memory.weight_gradients(terms)
+        r, d_product = terms
+        return [tf.matmul(r, d_product, transpose_a=True)]
 
 
 class MatchCell(NamedTuple):
@@ -130,28 +123,27 @@ class MatchCell(NamedTuple):
         state, gates = lstm_gates(z + read @ self.read_kernel.matrix, c)
         return state, (m, h, a, read, *saved, *gates)
 
-    def step_back(self, d_state: Tensors, saved: Tensors) -> tuple[tf.Tensor, Tensors, Tensors]:
+    def step_back(self, d_state: Tensors, saved: Tensors) -> Back:
         m, h, a, read, hidden, alpha, *gates = saved
         d_z, d_c = lstm_gates_back(d_state, gates)
         d_a = d_z @ self.read_kernel.transposed
         if self.products:
             d_a, d_ah = tf.split(d_a, 2, axis=1)
-            (d_query, d_h), terms = self.memory.read_back(d_a + d_ah * h, (hidden, alpha), h)
+            (d_query, d_h), sums = self.memory.read_back(d_a + d_ah * h, (hidden, alpha), h)
             d_h += d_ah * a
         else:
-            (d_query,), terms = self.memory.read_back(d_a, (hidden, alpha))
+            (d_query,), sums = self.memory.read_back(d_a, (hidden, alpha))
             d_h = h  # It has no columns.
         d_sum = tf.concat([d_query, d_z], axis=1)
         d_m = d_sum @ self.kernel.transposed
-        return tf.concat([d_sum, d_h], axis=1), (d_m, d_c), (m, read, *terms)
+        return Back(tf.concat([d_sum, d_h], axis=1), (d_m, d_c), (m, read), sums)
 
     def weight_gradients(self, d_x: tf.Tensor, terms: Tensors) -> Tensors:
-        m, read, *terms = terms
+        m, read = terms
         d = m.shape[1]
         return (
             tf.matmul(m, d_x[:, : 5 * d], transpose_a=True),
             tf.matmul(read, d_x[:, d : 5 * d], transpose_a=True),
-            *self.memory.weight_gradients(terms),
         )
 
 

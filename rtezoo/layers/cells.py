@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from rtezoo.layers.scan import Tensors
+from rtezoo.layers.scan import Back, Tensors
 
 
 def through_tanh(y: tf.Tensor, d_y: tf.Tensor) -> tf.Tensor:
@@ -66,10 +66,10 @@ class LSTMCell(NamedTuple):
         state, gates = lstm_gates(tf.nn.bias_add(h @ self.kernel.matrix, self.bias) + x, c)
         return state, (h, *gates)
 
-    def step_back(self, d_state: Tensors, saved: Tensors) -> tuple[tf.Tensor, Tensors, Tensors]:
+    def step_back(self, d_state: Tensors, saved: Tensors) -> Back:
         h, *gates = saved
         d_z, d_c = lstm_gates_back(d_state, gates)
-        return d_z, (d_z @ self.kernel.transposed, d_c), (h,)
+        return Back(d_z, (d_z @ self.kernel.transposed, d_c), (h,))
 
     def weight_gradients(self, d_x: tf.Tensor, terms: Tensors) -> Tensors:
         (h,) = terms
@@ -94,7 +94,7 @@ class GRUCell(NamedTuple):
         g = tf.tanh(x_g + r * h_g)
         return (g + z * (h - g),), (h, z, r, g, h_g)
 
-    def step_back(self, d_state: Tensors, saved: Tensors) -> tuple[tf.Tensor, Tensors, Tensors]:
+    def step_back(self, d_state: Tensors, saved: Tensors) -> Back:
         (d_h,) = d_state
         h, z, r, g, h_g = saved
         d_kept = d_h * z
@@ -102,7 +102,7 @@ class GRUCell(NamedTuple):
         d_z, d_r = through_sigmoid(z, d_h * (h - g)), through_sigmoid(r, d_g * h_g)
         d_product = tf.concat([d_z, d_r, d_g * r], axis=1)
         d_h = d_kept + d_product @ self.kernel.transposed
-        return tf.concat([d_z, d_r, d_g], axis=1), (d_h,), (h, d_product)
+        return Back(tf.concat([d_z, d_r, d_g], axis=1), (d_h,), (h, d_product))
 
     def weight_gradients(self, d_x: tf.Tensor, terms: Tensors) -> Tensors:
         h, d_product = terms

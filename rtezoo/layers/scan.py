@@ -16,6 +16,21 @@ from rtezoo.layers.sequences import Sequences, Words, sum_by
 Tensors = Sequence[tf.Tensor]
 
 
+class Back(NamedTuple):
+    """The derivative of one step.
+
+    Attributes:
+        d_x, d_state: The gradients of its input and of the state before it.
+        terms: Rows to keep for `Cell.weight_gradients`.
+        sums: Its share of the gradients of the cell's last weights, over their leading rows.
+    """
+
+    d_x: tf.Tensor
+    d_state: Tensors
+    terms: Tensors
+    sums: Tensors = ()
+
+
 class Cell(Protocol):
     """One step of a recurrence over the live rows, with its derivative."""
 
@@ -26,11 +41,11 @@ class Cell(Protocol):
     def step(self, x: tf.Tensor, state: Tensors) -> tuple[Tensors, Tensors]:
         """Returns the next state, and what `step_back` needs."""
 
-    def step_back(self, d_state: Tensors, saved: Tensors) -> tuple[tf.Tensor, Tensors, Tensors]:
-        """Returns the gradients of `x` and of the previous state, and terms for the weights'."""
+    def step_back(self, d_state: Tensors, saved: Tensors) -> Back:
+        """Takes the gradient of the next state back through one step."""
 
     def weight_gradients(self, d_x: tf.Tensor, terms: Tensors) -> Tensors:
-        """Returns the gradients of `weights`, from every step's rows joined."""
+        """Returns the gradients of the first `weights`, from every step's rows joined."""
 
 
 class Packing(NamedTuple):
@@ -105,9 +120,9 @@ def scan(
         outputs, saved = forward(table, rest[: len(initial)])
 
         def derivative(*d_outputs: tf.Tensor) -> Tensors:
-            d_x, d_initial, terms = _backward(cell, packing, initial, saved, d_outputs)
+            d_x, d_initial, terms, sums = _backward(cell, packing, initial, saved, d_outputs)
             d_table = sum_by(d_x, words.concat(), tf.shape(table)[0])
-            return [d_table, *d_initial, *cell.weight_gradients(d_x, terms)]
+            return [d_table, *d_initial, *cell.weight_gradients(d_x, terms), *sums]
 
         return outputs, derivative
 
@@ -124,25 +139,32 @@ def _backward(
     initial: Tensors,
     saved: Sequence[tf.TensorArray],
     d_outputs: Tensors,
-) -> tuple[tf.Tensor, Tensors, Tensors]:
-    """Returns the gradients of the packed inputs and the initial state, and the cell's terms."""
-    tokens = packing.by_step(tf.range(tf.size(packing.slots)))
+) -> Back:
+    """Returns the derivative of all steps: their rows joined, and their sums added up."""
+    tokens, parts = packing.by_step(tf.range(tf.size(packing.slots))), len(initial)
     d_outputs = [tf.convert_to_tensor(d) for d in d_outputs]  # A gather sends IndexedSlices.
 
-    def step(t: tf.Tensor, d_state: Tensors) -> tuple[Tensors, Tensors]:
+    def step(t: tf.Tensor, carried: Tensors) -> tuple[Tensors, Tensors]:
         index = tokens.read(t)
-        joining = [[0, tf.size(index) - tf.shape(d_state[0])[0]], [0, 0]]
-        d_state = [tf.pad(d, joining) for d in d_state]
+        d_state = [_grown(d, tf.size(index)) for d in carried[:parts]]
         for part, d_output in enumerate(d_outputs):
             d_state[part] += tf.gather(d_output, index)
-        d_x, d_state, terms = cell.step_back(d_state, [record.read(t) for record in saved])
-        return d_state, [d_x, *terms]
+        d_x, d_before, terms, shares = cell.step_back(d_state, [r.read(t) for r in saved])
+        sums = list(shares)
+        for number, so_far in enumerate(carried[parts:]):
+            sums[number] += _grown(so_far, tf.shape(sums[number])[0])
+        return [*d_before, *sums], [d_x, *terms]
 
     nothing = [part[:0] for part in initial]
-    d_initial, records = _loop(step, nothing, tf.size(packing.sizes), backwards=True)
+    carried, records = _loop(step, nothing, tf.size(packing.sizes), backwards=True)
     d_x, *terms = (record.concat() for record in records)
     rank = tf.math.invert_permutation(packing.order)
-    return d_x, [tf.gather(d, rank) for d in d_initial], terms
+    return Back(d_x, [tf.gather(d, rank) for d in carried[:parts]], terms, carried[parts:])
+
+
+def _grown(matrix: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
+    """Adds zero rows, for the sentences that join as a scan goes back in time."""
+    return tf.pad(matrix, [[0, rows - tf.shape(matrix)[0]], [0, 0]])
 
 
 def _loop(

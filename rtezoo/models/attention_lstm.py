@@ -9,6 +9,7 @@ With y_j the premise's outputs, h_t the hypothesis's and h_N the final one:
                    h* = tanh(W_p r + W_x h_N)
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -74,12 +75,13 @@ class AttentionLSTM(WordModel):
         """Returns the outputs at each pair's premise words and hypothesis words.
 
         Reading on from a premise's final state equals reading the joined sequence, and lets
-        pairs share a premise.
+        pairs share a premise that carries no marks.
         """
         words = self.embedding(batch.sentences, training=training)
-        table, batch = self.projection(words.table), batch._replace(sentences=words.tokens)
+        table, ids = self.projection(words.table), batch
+        batch = batch._replace(sentences=words.tokens)
         if self.options.mark_shared:
-            table, batch = self._marked(table, batch)
+            table, batch = self._marked(table, batch, shared_tokens(*ids.sides()))
         distinct, premise_of = tf.unique(batch.first)
         premises = Words(table, batch.sentences.take(distinct))
         y, ends = self.lstm.read(premises.compact(), final=True, training=training)
@@ -93,11 +95,12 @@ class AttentionLSTM(WordModel):
         outputs, _ = lstm.read(rest.compact(), start, training=training)
         return y.take(premise_of), outputs.spans(outputs.starts + 1, outputs.lengths - 1)
 
-    def _marked(self, table: tf.Tensor, batch: Pairs) -> tuple[tf.Tensor, Pairs]:
+    def _marked(
+        self, table: tf.Tensor, batch: Pairs, masks: Sequence[tf.Tensor]
+    ) -> tuple[tf.Tensor, Pairs]:
         """Adds a marked copy of the table, and points the words that a pair shares into it."""
-        sides = batch.sides()
         marked = (
             side.like(side.values + tf.cast(shared, tf.int32) * tf.shape(table)[0])
-            for side, shared in zip(sides, shared_tokens(*sides), strict=True)
+            for side, shared in zip(batch.sides(), masks, strict=True)
         )
         return tf.concat([table, table + self.mark], 0), Pairs.of(*marked)

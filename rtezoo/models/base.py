@@ -10,10 +10,9 @@ import numpy as np
 import tensorflow as tf
 
 from rtezoo import config, registry
+from rtezoo.config import NLI_LABELS
 from rtezoo.errors import ConfigError, DataError
 from rtezoo.text.tokenizer import as_tensor
-
-NLI_LABELS = ("entailment", "neutral", "contradiction")
 
 
 @dataclass(frozen=True)

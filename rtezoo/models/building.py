@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rtezoo import registry
-from rtezoo.config import refuse_unknown
+from rtezoo.config import NLI_LABELS, refuse_unknown
 from rtezoo.errors import ConfigError
-from rtezoo.models.base import NLI_LABELS, PairModel, Spec
+from rtezoo.models.base import PairModel, Spec
 from rtezoo.models.words import WordModel
 from rtezoo.text.vectors import Vectors, VectorSource, load_vectors
 from rtezoo.text.vocabulary import folded

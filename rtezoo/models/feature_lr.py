@@ -19,7 +19,7 @@ from rtezoo.threads import LANES, untuned
 
 C_GRID = (0.03, 0.1, 0.3, 1.0)
 _BUCKETS = 2**16  # For a model that is built, not fitted, and so has no patterns yet.
-_PAIRS_AT_ONCE = 2048
+_PAIRS_AT_ONCE = 1024
 SIMILARITY_SPREAD = 0.3  # About that of a common indicator, so that one step size suits both.
 
 log = logging.getLogger("rtezoo")

@@ -22,6 +22,7 @@ from rtezoo.text.english import is_content_word, stem
 from rtezoo.text.tokenizer import tokenize
 
 BLEU_ORDER = 4
+CROSSED = 64, 32  # The most n-grams of each side that are crossed: long pairs stay bounded.
 SIMILARITIES = BLEU_ORDER + 1 + 2 * 3
 
 
@@ -56,7 +57,7 @@ class Grams(NamedTuple):
 
     Attributes:
         pair: Whose n-gram it is.
-        end: The token at which it first ends.
+        end: The token at which it last ends, so in the hypothesis if that holds it.
         premise, hypothesis: How often each sentence holds it.
     """
 
@@ -114,7 +115,7 @@ def _count_grams(ids: Sequences) -> list[Grams]:
         whole = ids.positions >= n - 1
         distinct, gram = tf.unique(tf.where(whole, keys, -1))
         size = tf.size(distinct)
-        end = tf.math.unsorted_segment_min(places, gram, size)
+        end = tf.math.unsorted_segment_max(places, gram, size)
         times = tf.math.unsorted_segment_sum(
             tf.cast(whole, tf.float32), 2 * gram + rows % 2, 2 * size
         )
@@ -163,11 +164,18 @@ def _cross(
     lefts: Sequence[tf.Tensor], rights: Sequence[tf.Tensor], count: tf.Tensor
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """Joins each left string to each right one in its row. A side is (strings, sorted rows)."""
-    (left, left_rows), (right, right_rows) = lefts, rights
+    left, left_rows = _leading(CROSSED[0], *lefts)
+    right, right_rows = _leading(CROSSED[1], *rights)
     per_row = tf.math.unsorted_segment_sum(tf.ones_like(right_rows), right_rows, count)
     partners = Sequences(right, per_row).take(left_rows)
     joined = tf.strings.join([partners.spread(left), partners.values], " VS ")
     return joined, partners.spread(left_rows)
+
+
+def _leading(most: int, texts: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, ...]:
+    """Keeps the first `most` texts of each row."""
+    earlier = tf.concat([tf.fill([most], -1), rows], 0)[: tf.size(rows)]
+    return _where(earlier != rows, texts, rows)
 
 
 def _where(mask: tf.Tensor, *columns: tf.Tensor) -> tuple[tf.Tensor, ...]:

@@ -39,8 +39,10 @@ class Destination:
             export(model, self.stage / _SAVED_MODEL)
             replaced = self.stage / "replaced"
             replaced.mkdir()
-            _move((MANIFEST, *_PARTS), self.path, replaced)
-            _move((*_PARTS, MANIFEST), self.stage, self.path)
+            with contextlib.ExitStack() as undo:
+                _move((MANIFEST, *_PARTS), self.path, replaced, undo)
+                _move((*_PARTS, MANIFEST), self.stage, self.path, undo)
+                undo.pop_all()
         except OSError as error:
             raise RunError(f"{self.path}: cannot write the run: {error}") from error
         return self.path
@@ -103,10 +105,11 @@ def _check_vacant(path: Path, overwrite: bool) -> None:
         )
 
 
-def _move(names: tuple[str, ...], source: Path, target: Path) -> None:
+def _move(names: tuple[str, ...], source: Path, target: Path, undo: contextlib.ExitStack) -> None:
     for name in names:
         if (source / name).exists():
             (source / name).rename(target / name)
+            undo.callback((target / name).rename, source / name)
 
 
 def _write_model(path: Path, model: PairModel, record: Mapping[str, Any]) -> None:

@@ -15,7 +15,7 @@ from rtezoo.errors import RunError
 from rtezoo.layers.recurrent import current_path
 from rtezoo.models.words import WordModel
 from rtezoo.training.averaging import Average
-from rtezoo.training.optimizers import OPTIMIZERS, Gradient
+from rtezoo.training.optimizers import OPTIMIZERS, Gradient, descend
 from rtezoo.training.progress import Report
 from rtezoo.training.schedule import Schedule
 
@@ -114,7 +114,9 @@ class Trainer:
             gradients, _ = tf.clip_by_global_norm(gradients, self.options.clip_norm)
         rate, step = tf.unstack(rate_and_step, 2)
         if self.options.weight_decay:
-            self.optimizer.decay(gradients, rate * self.options.weight_decay)
+            share = rate * (self.options.weight_decay / self.options.learning_rate)
+            for kernel in (w.value for w in self.model.trainable_weights if "kernel" in w.name):
+                descend(kernel, share, kernel.read_value())
         self.optimizer.apply(gradients, rate, step)
         return loss
 

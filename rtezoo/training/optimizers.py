@@ -14,7 +14,7 @@ Gradient = tf.Tensor | tf.IndexedSlices
 _EPSILON = 1e-7
 
 
-def _descend(variable: tf.Variable, rate: tf.Tensor, direction: tf.Tensor) -> None:
+def descend(variable: tf.Variable, rate: tf.Tensor, direction: tf.Tensor) -> None:
     tf.raw_ops.ResourceApplyGradientDescent(var=variable.handle, alpha=rate, delta=direction)
 
 
@@ -39,29 +39,32 @@ class Optimizer(abc.ABC):
             update = self.update_rows if isinstance(gradient, tf.IndexedSlices) else self.update
             update([variable, *slots], gradient, rate, step)
 
-    def decay(self, gradients: Sequence[Gradient], share: tf.Tensor) -> None:
-        """Shrinks each matrix that is not an embedding table by `share` of itself."""
-        for variable, gradient in zip(self.variables, gradients, strict=True):
-            if variable.shape.rank > 1 and not isinstance(gradient, tf.IndexedSlices):
-                _descend(variable, share, variable.read_value())
-
     @abc.abstractmethod
     def update(
         self, state: Sequence[tf.Variable], gradient: tf.Tensor, rate: tf.Tensor, step: tf.Tensor
     ) -> None:
         """Updates a variable and its slots."""
 
+    @abc.abstractmethod
     def update_rows(
         self, state: Sequence[tf.Variable], rows: tf.IndexedSlices, rate: tf.Tensor, step: tf.Tensor
     ) -> None:
-        self.update(state, tf.convert_to_tensor(rows), rate, step)
+        """Updates some rows of an embedding table, and leaves the others and their slots alone."""
 
 
 class SGD(Optimizer):
     def update(
         self, state: Sequence[tf.Variable], gradient: tf.Tensor, rate: tf.Tensor, step: tf.Tensor
     ) -> None:
-        _descend(state[0], rate, gradient)
+        descend(state[0], rate, gradient)
+
+    def update_rows(
+        self, state: Sequence[tf.Variable], rows: tf.IndexedSlices, rate: tf.Tensor, step: tf.Tensor
+    ) -> None:
+        change = rate * rows.values
+        tf.raw_ops.ResourceScatterSub(
+            resource=state[0].handle, indices=rows.indices, updates=change
+        )
 
 
 class RMSProp(Optimizer):
@@ -70,15 +73,21 @@ class RMSProp(Optimizer):
     def update(
         self, state: Sequence[tf.Variable], gradient: tf.Tensor, rate: tf.Tensor, step: tf.Tensor
     ) -> None:
-        var, ms, mom = (part.handle for part in state)
-        tf.raw_ops.ResourceApplyRMSProp(
-            var=var, ms=ms, mom=mom, lr=rate, rho=0.9, momentum=0.0, epsilon=_EPSILON, grad=gradient
+        tf.raw_ops.ResourceApplyRMSProp(**self._arguments(state), lr=rate, grad=gradient)
+
+    def update_rows(
+        self, state: Sequence[tf.Variable], rows: tf.IndexedSlices, rate: tf.Tensor, step: tf.Tensor
+    ) -> None:
+        tf.raw_ops.ResourceSparseApplyRMSProp(
+            **self._arguments(state), lr=rate, grad=rows.values, indices=rows.indices
         )
+
+    def _arguments(self, state: Sequence[tf.Variable]) -> dict[str, object]:
+        var, ms, mom = (part.handle for part in state)
+        return {"var": var, "ms": ms, "mom": mom, "rho": 0.9, "momentum": 0.0, "epsilon": _EPSILON}
 
 
 class Adam(Optimizer):
-    """Adam. The rows of an embedding table move only in steps that hold their word."""
-
     slot_count = 2
     beta1, beta2 = 0.9, 0.999
 

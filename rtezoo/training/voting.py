@@ -58,6 +58,8 @@ def vote(
         chosen = [(member, float(s)) for member, s in zip(members, shares, strict=True) if s]
         for member, share in zip(members, shares, strict=True):
             log.info(f"{_name(member)}: " + (f"weight {share:.3f}" if share else "left out"))
+        if kind == "hard" and shares.max() > 0.5:
+            log.warning(f"{_name(members[shares.argmax()])} outvotes all the others together.")
         options = VoteOptions(kind, [share for _, share in chosen])
         run = Run(Vote(options, [member.model for member, _ in chosen]))
         run.record["members"] = [{"model": m.model.name, **m.record} for m, _ in chosen]

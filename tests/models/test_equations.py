@@ -22,6 +22,7 @@ VARIANTS = [
     ("inner_attention", {"differentiate": True}),
     ("siamese_bilstm", {"differentiate": True, "invert_premise": True, "double": "premise"}),
     ("match_lstm", {"shared_encoder": False}),
+    ("attention_lstm", {"other_words": "context", "vectors": keyed_vectors()}),
     *ATTENTION,
 ]
 

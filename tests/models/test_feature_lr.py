@@ -44,7 +44,8 @@ texts = st.lists(st.sampled_from(["a", "dog", "dogs", "run", "running", "not", "
 
 @given(st.lists(st.tuples(*[texts.map(" ".join)] * 2), max_size=3), st.booleans(), st.booleans())
 def test_the_graphs_features_equal_plain_pythons(pairs, novelty, stem):
-    pairs = pairs + PAIRS
+    long = tuple(" ".join(f"{side}{n}" for n in range(70)) for side in "ph")
+    pairs = [*pairs, long, *PAIRS]
 
     similarities, patterns = features_of(pairs, novelty=novelty, stem=stem)
 

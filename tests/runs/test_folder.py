@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -49,6 +50,23 @@ def test_a_failed_overwrite_leaves_the_old_run(copy, lexical, monkeypatch):
     np.testing.assert_array_equal(
         rtezoo.load(copy).predict_proba(PAIRS), lexical.predict_proba(PAIRS)
     )
+
+
+def test_an_interrupt_while_the_runs_change_places_puts_the_old_one_back(copy, monkeypatch):
+    rename, before = Path.rename, sorted(copy.rglob("*"))
+
+    def interrupted(source, target):
+        if source.name == "metrics.json" and source.parent.name == "rtezoo.unfinished":
+            raise KeyboardInterrupt
+        return rename(source, target)
+
+    monkeypatch.setattr(Path, "rename", interrupted)
+
+    with pytest.raises(KeyboardInterrupt):
+        retrain(copy, overwrite=True)
+
+    assert sorted(copy.rglob("*")) == before
+    assert len(rtezoo.load(copy).model.spec.vocabulary) > 5
 
 
 def test_files_that_are_not_a_runs_are_never_replaced(tmp_path):

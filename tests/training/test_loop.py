@@ -56,7 +56,7 @@ def test_one_step_is_the_clipped_gradient_of_the_weighted_mean_loss():
 
 
 def test_weight_decay_shrinks_matrices_but_not_biases_or_word_vectors():
-    plain, decayed = (trainer_for(learning_rate=0.1, weight_decay=decay) for decay in (0, 2))
+    plain, decayed = (trainer_for(learning_rate=0.1, weight_decay=decay) for decay in (0, 0.2))
     start = [variable.numpy() for variable in plain.variables]
 
     plain.run_epoch(), decayed.run_epoch()
@@ -73,7 +73,7 @@ def test_two_replicas_and_the_gpu_path_reach_the_weights_of_one_cpu():
         "clip_norm": 0.05,
         "learning_rate": 0.01,
         "averaging": 1,
-        "weight_decay": 1,
+        "weight_decay": 0.01,
     }
     mirrored = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
     trainers = [trainer_for(**options), trainer_for(strategy=mirrored, **options)]

@@ -1,0 +1,31 @@
+"""The manual's Python examples run, and its links lead somewhere."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support import python_blocks
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/training.md", "docs/runs.md"])
+def test_a_pages_examples_run_and_print(page, trained, tmp_path, monkeypatch, capsys):
+    shutil.copytree(trained.path, tmp_path / "runs/demo")
+    monkeypatch.chdir(tmp_path)
+    blocks = python_blocks(page)
+
+    assert blocks
+    for block in blocks:
+        exec(block, {})
+        assert capsys.readouterr().out.strip()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))
+
+    assert [target for target in targets if not (page.parent / target).exists()] == []
