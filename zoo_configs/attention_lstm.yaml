@@ -3,6 +3,7 @@ summary: One LSTM over both sentences, with attention (Rocktäschel et al. 2016)
 builder: rtezoo.models.attention_lstm:AttentionLSTM
 options:
   units: 256
+  compare: true
   mark_shared: true
   input_dropout: 0.15
   epochs: 4

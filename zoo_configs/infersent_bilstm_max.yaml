@@ -5,7 +5,7 @@ options:
   units: 320
   hidden: 512
   activation: relu
-  input_dropout: 0.2
+  input_dropout: 0.25
   dropout: 0.1
   epochs: 5
   batch_size: 128
@@ -13,6 +13,6 @@ options:
   learning_rate: 0.002
   anneal: true
   clip_norm: 5
-  weight_decay: 0.0004
+  weight_decay: 0.0008
   label_smoothing: 0.1
   averaging: 0.5

@@ -7,7 +7,7 @@ options:
   pooling: max
   input_dropout: 0.2
   dropout: 0.1
-  epochs: 6
+  epochs: 5
   batch_size: 128
   min_steps: 40
   learning_rate: 0.002

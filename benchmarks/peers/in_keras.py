@@ -129,7 +129,8 @@ class Stock(keras.Model):
         )
         h_n = _last(y, lengths)
         r = self.additive("attention", y[:, :longest], mask, h_n)
-        return tf.tanh(self.dense("w_p", r) + self.dense("w_x", h_n))
+        joint = self.dense("w_c", tf.concat([tf.abs(r - h_n), r * h_n], 1))
+        return tf.tanh(joint + self.dense("w_p", r) + self.dense("w_x", h_n))
 
     def match_lstm(self, *sides: tf.Tensor) -> tf.Tensor:
         p, p_lengths, h, h_lengths = sides

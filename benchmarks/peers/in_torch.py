@@ -186,7 +186,7 @@ class Siamese(Base):
 
 
 class AttentionLSTM(Base):
-    """The default recipe's form: concatenated, with marked words and last-state attention."""
+    """The default recipe's form: concatenated, with marks, last-state attention and `compare`."""
 
     def __init__(self, case: Case, packed: bool) -> None:
         super().__init__(case, packed)
@@ -207,7 +207,10 @@ class AttentionLSTM(Base):
         y = self.reader(x, lengths)
         h_n = _last(y, lengths)
         r = self.additive("attention", y[:, : p.shape[1]], mask, h_n)
-        return self.dense("classifier", (self.dense("w_p", r) + self.dense("w_x", h_n)).tanh())
+        joint = self.dense("w_c", torch.cat([(r - h_n).abs(), r * h_n], 1))
+        return self.dense(
+            "classifier", (joint + self.dense("w_p", r) + self.dense("w_x", h_n)).tanh()
+        )
 
 
 class MatchLSTM(Base):

@@ -35,6 +35,7 @@ class AttentionOptions(WordOptions):
     attention: Literal["none", "last", "word_by_word"] = option(
         "last", "Attend to the premise never, from the final state, or at every word."
     )
+    compare: bool = option(False, "With attention, add W_c [|r−h_N|; r⊙h_N] + b inside h*'s tanh.")
     mark_shared: bool = option(False, "Add a learned vector to each word that both sentences have.")
     dropout: float = option(0.1, "Dropout on the pair's final vector.", below=1)
 
@@ -57,6 +58,7 @@ class AttentionLSTM(WordModel):
             kind = AttentionPool if options.attention == "last" else WordByWordAttention
             self.attention = kind(k)
             self.w_p = dense(k, k, bias=False)
+            self.w_c = dense(2 * k, k) if options.compare else None
         self.w_x = dense(k, k, bias=False)
         self.dropout = keras.layers.Dropout(options.dropout)
         self.classifier = dense(k, len(spec.labels))
@@ -65,10 +67,12 @@ class AttentionLSTM(WordModel):
         premise, hypothesis = self._read(batch, training)
         h_n = hypothesis.last()
         joint = self.w_x(h_n)
-        if self.options.attention == "last":
-            joint += self.w_p(self.attention(premise, h_n))
-        elif self.options.attention == "word_by_word":
-            joint += self.w_p(self.attention(premise, hypothesis, training=training))
+        if self.options.attention != "none":
+            query = h_n if self.options.attention == "last" else hypothesis
+            r = self.attention(premise, query, training=training)
+            joint += self.w_p(r)
+            if self.w_c is not None:
+                joint += self.w_c(tf.concat([tf.abs(r - h_n), r * h_n], axis=1))
         return self.classifier(self.dropout(tf.tanh(joint), training=training))
 
     def _read(self, batch: Pairs, training: bool) -> tuple[Sequences, Sequences]:

@@ -5,6 +5,8 @@ With s_j the premise's states, s_0 = 0 to match nothing, and h_k the hypothesis'
     a_k = Σ_j softmax_j(wᵀ tanh(W_s s_j + W_t h_k + W_m m_{k−1})) s_j
     m_k = LSTM([a_k; h_k], previous state)
     logits = W m_N + b
+
+The options `products` and `pooling` go beyond the paper.
 """
 
 from dataclasses import dataclass

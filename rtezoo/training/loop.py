@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-import keras
 import tensorflow as tf
 
 from rtezoo import threads
@@ -124,7 +123,7 @@ class Trainer:
         losses = self.loss(self.model.network(batch.pairs, training=True), batch.targets)
         return tf.reduce_sum(losses) / tf.cast(batch.size, losses.dtype)
 
-    def _complete(self, gradient: Gradient, variable: keras.Variable) -> Gradient:
+    def _complete(self, gradient: Gradient, variable: tf.Variable) -> Gradient:
         """Sums a table's repeated rows, or adds the L2 term to any other weight's gradient."""
         if isinstance(gradient, tf.IndexedSlices):
             rows, place = tf.unique(gradient.indices)

@@ -119,7 +119,10 @@ def attention_lstm(model, premise, hypothesis, shared):
         r = np.zeros(y.shape[1])
         for h_t in h:
             r = attend(a.w, affine(a.w_y, y) + affine(a.w_h, h_t) + r @ w_r, y) + np.tanh(r @ w_t)
-    return np.tanh(affine(model.w_p, r) + affine(model.w_x, h[-1]))
+    joint = affine(model.w_p, r) + affine(model.w_x, h[-1])
+    if model.options.compare:
+        joint += affine(model.w_c, np.concatenate([abs(r - h[-1]), r * h[-1]]))
+    return np.tanh(joint)
 
 
 def match_lstm(model, premise, hypothesis):

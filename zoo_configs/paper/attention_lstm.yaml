@@ -4,6 +4,7 @@ options:
   units: 100
   encoding: conditional
   attention: last
+  compare: false
   mark_shared: false
   other_words: learned
   input_dropout: 0.1
