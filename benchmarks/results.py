@@ -62,10 +62,10 @@ ZOO = [
     }.items()
 ]
 
-_SMALL = "units=96 epochs=4 batch_size=128"
+_SMALL = "units=64 epochs=3 batch_size=128"
 _LIU = f"{_SMALL} per_feature=false attention_size=0"
 _SGD = (
-    "units=96 epochs=8 patience=8 batch_size=64 optimizer=sgd learning_rate=0.1 anneal=false "
+    "units=64 epochs=6 patience=6 batch_size=64 optimizer=sgd learning_rate=0.1 "
     "decay=0.99 shrink=5 weight_decay=0"
 )
 _BOWMAN = "novelty=false stem=false"
@@ -94,7 +94,7 @@ ABLATIONS = {
         ),
     ],
     "Adam against SGD": [
-        Row("Adam", "infersent_bilstm_max", _SMALL),
+        Row("Adam", "infersent_bilstm_max", "units=64 epochs=6"),
         Row("SGD", "infersent_bilstm_max", _SGD, "84.5"),
     ],
 }

@@ -26,6 +26,7 @@ def test_a_pages_examples_run_and_print(page, trained, tmp_path, monkeypatch, ca
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))
+    prose = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    targets = re.findall(r"\]\(([^)#]+)", prose)
 
     assert [target for target in targets if not (page.parent / target).exists()] == []

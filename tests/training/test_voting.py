@@ -46,7 +46,7 @@ class Known(ClassifierMixin, BaseEstimator):
 
 
 @pytest.mark.parametrize(
-    ("voting", "weights"), itertools.product(["soft", "hard"], [None, [2, 3, 4]])
+    ("voting", "weights"), [*itertools.product(["soft", "hard"], [None, [2, 3, 4]])]
 )
 def test_it_agrees_with_scikit_learn_wherever_there_is_no_tie(members, voting, weights):
     tables = [m.predict_proba(DEV_PAIRS)[:, [m.labels.index(y) for y in LABELS]] for m in members]
