@@ -44,7 +44,7 @@ def main(_: Sequence[str]) -> None:
     examples = without_repeats(read_examples(DATA.value))
     workers = [Worker(library) for library in LIBRARIES]
     rows, notes = [], []
-    for name in MODELS.value or rtezoo.list_models():
+    for name in MODELS.value or rtezoo.list_models("entailment"):
         if name == "feature_lr":
             results = dict(race_feature_lr(examples))
         else:
@@ -99,7 +99,7 @@ def race(
     import tensorflow as tf
     from scipy.special import softmax
 
-    from rtezoo.config import Descent
+    from rtezoo.config import Classifying
     from rtezoo.data.batches import Batches
     from rtezoo.models.building import assemble
     from rtezoo.tasks import entailment
@@ -125,16 +125,16 @@ def race(
         for peer, logits in worker.load(case).items():
             np.testing.assert_allclose(softmax(logits, 1), expected, atol=1e-4, err_msg=peer)
             peers[peer] = worker
-    loss = entailment.make_loss(examples, Descent())
-    ours = {
+    loss = entailment.make_loss(examples, descent := Classifying())
+    ours: dict[str, Callable[[], Any]] = {
         "predict": lambda: [*map(run.predict_proba, in_batches(pairs))],
         "bulk": lambda: run.predict_proba(pairs),
-        "train": Trainer(model, loss, batches, Descent(), tf.distribute.get_strategy()).run_epoch,
+        "train": Trainer(model, loss, batches, descent, tf.distribute.get_strategy()).run_epoch,
     }
     results = {}
     for job, work in ours.items():
         timers = {peer: functools.partial(worker.time, peer, job) for peer, worker in peers.items()}
-        everyone = {"rtezoo": functools.partial(seconds, work), **timers}
+        everyone: Timers = {"rtezoo": functools.partial(seconds, work), **timers}
         results[job] = in_turns(everyone, len(pairs), ROUNDS.value)
     return case, results
 

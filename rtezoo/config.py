@@ -63,6 +63,12 @@ class Fitting(Options):
     hold_out: float = option(
         0.1, "Share of the training pairs kept for dev when none is given.", least=0.001, below=1
     )
+
+
+@dataclass(frozen=True)
+class Classes(Fitting):
+    """What fitting a classifier takes."""
+
     class_weights: Literal["none", "balanced"] = option(
         "none", "With balanced, every label weighs the same in the loss, however rare."
     )
@@ -74,9 +80,11 @@ class Descent(Fitting):
 
     epochs: int = option(10, "Most passes over the training pairs.", least=1)
     patience: int = option(3, "Stop after this many epochs without a better dev score.", least=1)
-    batch_size: int = option(128, "Pairs per step, over all devices.", least=1)
+    batch_size: int = option(
+        128, "Pairs per step, over all devices; for a ranker, questions.", least=1
+    )
     min_steps: int = option(0, "Small data gets smaller batches, for this many steps an epoch.")
-    optimizer: Literal["adam", "rmsprop", "sgd"] = option("adam", "The update rule.")
+    optimizer: Literal["adam", "adadelta", "rmsprop", "sgd"] = option("adam", "The update rule.")
     learning_rate: float = option(1e-3, "Learning rate of the first step.", least=1e-12)
     anneal: bool = option(False, "Lower the rate in a straight line, to zero after the last epoch.")
     decay: float = option(1.0, "Multiply the rate by this after each epoch.", least=1e-3)
@@ -87,7 +95,6 @@ class Descent(Fitting):
     weight_decay: float = option(
         0.0, "Share by which kernels shrink at each step; it falls as the rate does.", below=1
     )
-    label_smoothing: float = option(0.0, "Share of each target spread over all labels.", below=1)
     averaging: float = option(
         0.0, "Score and keep a moving average of the weights over this many epochs; 0 is off."
     )
@@ -99,6 +106,31 @@ class Descent(Fitting):
                 f"learning_rate ({self.learning_rate:g}) is below min_learning_rate "
                 f"({self.min_learning_rate:g}), so no step would be taken. Lower the second."
             )
+
+
+@dataclass(frozen=True)
+class Classifying(Descent, Classes):
+    """What the gradient loop takes to train a classifier."""
+
+    label_smoothing: float = option(0.0, "Share of each target spread over all labels.", below=1)
+
+
+@dataclass(frozen=True)
+class Ranking(Descent):
+    """What the gradient loop takes to train a ranker."""
+
+    margin: float = option(0.15, "By how much a right answer should outscore a wrong one.")
+    hardest: bool = option(False, "Learn from the best-scored wrong answer, not from their mean.")
+    negatives: int = option(50, "Top up a question's wrong answers to this many, from the others'.")
+    hard_negatives: float = option(
+        0.0, "Share of that top-up drawn from the 100 answers that BM25 likes best.", below=1.001
+    )
+    most_own: int = option(
+        1000, "Most of a question's own right answers, and of its wrong ones, in a step.", least=1
+    )
+    questions: Literal["answerable", "clean", "all"] = option(
+        "answerable", "Score the questions with a right answer, those with a wrong one too, or all."
+    )
 
 
 def refuse_unknown(given: Iterable[str], known: Iterable[str], owner: str) -> None:

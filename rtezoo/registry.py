@@ -50,16 +50,19 @@ class Entry:
         return model.pick(values), fitting.pick(values)
 
     def _read(self, recipe: Recipe) -> Mapping[str, Any]:
-        if recipe in ("paper", f"paper/{self.name}", f"paper/{self.name}.yaml"):
-            packaged = resources.files("zoo_configs") / "paper" / f"{self.name}.yaml"
-            if not packaged.is_file():
+        name = f"paper/{self.name}" if recipe == "paper" else str(recipe).removesuffix(".yaml")
+        if recipe in _shared_recipes():
+            return packaged_recipe(_shared_recipes()[str(recipe)])["options"]
+        if name == f"paper/{self.name}":
+            if not (resources.files("zoo_configs") / f"{name}.yaml").is_file():
                 raise ConfigError(f"{self.name} has no paper recipe.")
-            return yaml.safe_load(packaged.read_bytes())["options"]
+            return packaged_recipe(name)["options"]
         try:
             content = yaml.safe_load(Path(recipe).expanduser().read_bytes())
         except (OSError, yaml.YAMLError) as error:
             raise ConfigError(
-                f"Cannot read the recipe {recipe}: {error}\nGive a YAML file, or 'paper'."
+                f"Cannot read the recipe {recipe}: {error}\nGive a YAML file, 'paper' or, for a "
+                f"ranker, one of: {', '.join(_shared_recipes())}."
             ) from error
         if not isinstance(content, dict) or not isinstance(content.get("options"), dict):
             raise ConfigError(f"{recipe}: expected 'options:', then indented 'name: value' lines.")
@@ -105,6 +108,20 @@ def find(name: str) -> Entry:
     return _entries()[name]
 
 
+def packaged_recipe(name: str) -> dict[str, Any]:
+    """Reads `zoo_configs/NAME.yaml`, with the options of any `base` recipe under its own."""
+    recipe = yaml.safe_load((resources.files("zoo_configs") / f"{name}.yaml").read_bytes())
+    base = packaged_recipe(recipe["base"])["options"] if "base" in recipe else {}
+    return {**recipe, "options": {**base, **recipe.get("options", {})}}
+
+
+def _shared_recipes() -> dict[str, str]:
+    """The rankers' recipes for each data set: what `--config` calls them, and their files."""
+    files = (resources.files("zoo_configs") / "ranking").iterdir()
+    names = sorted(file.name.removesuffix(".yaml") for file in files if file.is_file())
+    return {f"{kind}{name}": f"{kind}ranking/{name}" for kind in ("", "paper/") for name in names}
+
+
 def _check_task(task: str) -> None:
     if task not in TASKS:
         raise ConfigError(f"There is no task {task!r}. {suggest(task, TASKS)}")
@@ -116,7 +133,8 @@ def _entries() -> dict[str, Entry]:
     entries = {}
     for file in resources.files("zoo_configs").iterdir():
         if file.name.endswith(".yaml"):
-            name, recipe = file.name.removesuffix(".yaml"), yaml.safe_load(file.read_bytes())
+            name = file.name.removesuffix(".yaml")
+            recipe = packaged_recipe(name)
             entries[name] = Entry(
                 name, recipe["task"], recipe["summary"], recipe["builder"], recipe["options"]
             )

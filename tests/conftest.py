@@ -28,6 +28,13 @@ def trained(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def ranker(tmp_path_factory):
+    """A small `iarnn_word` run on the packaged FAQ, on disk. Tests must not change it."""
+    out, options = tmp_path_factory.mktemp("ranker") / "run", support.small_options("iarnn_word")
+    return rtezoo.train("iarnn_word", out=out, verbose=False, epochs=2, **options)
+
+
+@pytest.fixture(scope="session")
 def lexical(tmp_path_factory):
     """A `feature_lr` run on the packaged sample, on disk. Tests must not change it."""
     return rtezoo.train("feature_lr", out=tmp_path_factory.mktemp("lexical") / "run", verbose=False)

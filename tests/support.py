@@ -16,6 +16,7 @@ from rtezoo import registry
 from rtezoo.runs import folder
 from rtezoo.training.splits import SAMPLE
 
+SHARED = Path(__file__).parents[2] / "shared/data"
 SMALL = {"units": 8, "hidden": 8, "vector_size": 8, "buckets": 64}
 PAIRS = [
     ("A dog runs in the park.", "An animal moves."),
@@ -27,21 +28,24 @@ PAIRS = [
 ]
 WORDS = ["a", "dog", "runs", "in", "the", "park", ".", "an", "animal", "two", "man", "sleeps"]
 
-# Scripts for `in_fresh_process`: each prints the probabilities of PAIRS for every run folder.
+# Scripts for `in_fresh_process`: each prints every run folder's probabilities or scores of PAIRS.
 LOAD_RUNS = """
 import rtezoo
-print(json.dumps([rtezoo.load(path).predict_proba(PAIRS).tolist() for path in ARGUMENTS]))
+print(json.dumps([rtezoo.load(path).decide(PAIRS)[0].tolist() for path in ARGUMENTS]))
 """
 LOAD_EXPORTS = """
 import sys
 sys.modules["rtezoo"] = None
 import tensorflow as tf, tensorflow_text
-premise, hypothesis = map(tf.constant, zip(*PAIRS))
+first, second = map(tf.constant, zip(*PAIRS))
 results = []
 for path in ARGUMENTS:
     export = tf.saved_model.load(path + "/saved_model/1")
-    outputs = export.signatures["serving_default"](premise=premise, hypothesis=hypothesis)
-    results.append(outputs["probabilities"].numpy().tolist())
+    serve = export.signatures["serving_default"]
+    if "rank" in export.signatures:
+        results.append(serve(question=first, answer=second)["score"].numpy().tolist())
+    else:
+        results.append(serve(premise=first, hypothesis=second)["probabilities"].numpy().tolist())
 print(json.dumps(results))
 """
 
@@ -51,8 +55,8 @@ def sample(split, count=None):
         return [tuple(row) for row in csv.reader(file)][1:][:count]
 
 
-def columns(pairs):
-    return {"premise": [pair[0] for pair in pairs], "hypothesis": [pair[1] for pair in pairs]}
+def columns(pairs, fields=("premise", "hypothesis")):
+    return {field: [pair[place] for pair in pairs] for place, field in enumerate(fields)}
 
 
 def keyed_vectors(words=WORDS, width=6):

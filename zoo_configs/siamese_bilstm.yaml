@@ -2,7 +2,7 @@ task: entailment
 summary: BiLSTM with mean pooling (Liu et al. 2016)
 builder: rtezoo.models.inner_attention:SiameseBiLSTM
 options:
-  units: 256
+  units: 320
   hidden: 512
   activation: relu
   input_dropout: 0.2
@@ -16,4 +16,4 @@ options:
   clip_norm: 5
   weight_decay: 0.0006
   label_smoothing: 0.1
-  averaging: 0.5
+  averaging: 1

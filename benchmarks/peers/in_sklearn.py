@@ -31,7 +31,7 @@ def pipeline(count: int, c: float, novelty: bool, stem: bool) -> Pipeline:
     )
     patterns = CountVectorizer(analyzer=lambda row: row[1], min_df=2, dtype=np.float32)
     return make_pipeline(
-        FunctionTransformer(lambda pairs: [describe(*pair, novelty, stem) for pair in pairs]),
+        FunctionTransformer(lambda pairs: [describe(p, h, novelty, stem) for p, h in pairs]),
         FeatureUnion(
             [("similarities", similarities), ("patterns", patterns)],
             transformer_weights={"similarities": SIMILARITY_SPREAD},

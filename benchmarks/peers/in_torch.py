@@ -1,5 +1,7 @@
 """The models in PyTorch, packed and padded, with fused Adam and inference mode."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -196,7 +198,8 @@ class AttentionLSTM(Base):
         mask = _mask(p, p_lengths)
         equal = (p[:, :, None] == h[:, None]) & mask & _mask(h, h_lengths).transpose(1, 2)
         lengths = p_lengths + 1 + h_lengths
-        place, delimiter = torch.arange(lengths.max())[None], p_lengths[:, None]
+        longest: Any = lengths.max()  # Left a tensor, so that the ONNX graph follows it.
+        place, delimiter = torch.arange(longest)[None], p_lengths[:, None]
         source = torch.where(place < delimiter, place, place - delimiter - 1 + p.shape[1])
         ids, marked = (
             both.gather(1, source % both.shape[1])

@@ -29,7 +29,10 @@ def define_json(values: flags.FlagValues) -> None:
 
 
 def define_columns(values: flags.FlagValues) -> None:
-    columns = "Unusual column names: premise:COL,hypothesis:COL,label:COL."
+    columns = (
+        "Unusual column names: premise:COL,hypothesis:COL,label:COL or, for a ranker, "
+        "question:COL,answer:COL,label:COL,question_id:COL."
+    )
     flags.DEFINE_list("columns", [], columns, values)
 
 
@@ -40,7 +43,7 @@ def define_reading(values: flags.FlagValues) -> None:
 
 def reading(values: flags.FlagValues) -> dict[str, Any]:
     """Returns the arguments that `define_reading`'s flags stand for."""
-    return {name: mapping(name, values[name].value, ":") for name in ("columns", "label_map")}
+    return {name: mapping(name, getattr(values, name), ":") for name in ("columns", "label_map")}
 
 
 def mapping(flag: str, items: Iterable[str], separator: str) -> dict[str, str]:
@@ -60,6 +63,16 @@ def files(given: list[str] | None) -> list[Path] | None:
     # `Path.exists` raises on a name that is too long, as a list of many files can be.
     names = [[text] if os.path.exists(text) else text.split(",") for text in given]  # noqa: PTH110
     return [Path(name.strip()).expanduser() for group in names for name in group]
+
+
+def test_files(given: list[str], task: str) -> list[Any]:
+    """Returns the paths of `--data`, where a data set's name stands for its test file."""
+    from rtezoo.data.downloads import DATASETS, fetch
+
+    return [
+        fetch(str(path), task).test if str(path) in DATASETS and not path.is_file() else path
+        for path in files(given) or []
+    ]
 
 
 @functools.cache

@@ -12,7 +12,7 @@ from absl import flags
 import rtezoo
 from rtezoo.errors import ConfigError, RtezooError, suggest
 
-COMMANDS = ("list", "train", "evaluate", "predict", "export", "vote", "patterns")
+COMMANDS = ("list", "train", "evaluate", "predict", "export", "vote", "explain", "patterns")
 _HELP = {"--help", "-h", "-help", "--helpfull"}
 
 

@@ -10,6 +10,13 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+RANK_METRICS = {"map": "MAP", "mrr": "MRR", "p_at_1": "P@1"}
+_POLICIES = {
+    "answerable": "questions with a right answer ({:,} without one left out)",
+    "clean": "questions with a right and a wrong answer ({:,} others left out)",
+    "all": "questions ({:,} left out; those with no right answer score 0)",
+}
+
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], numbers: int = 0) -> None:
     """Prints a table whose last `numbers` columns align right. Cells are never read as markup."""
@@ -28,6 +35,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], numbers: i
 
 def headline(scores: Mapping[str, Any]) -> str:
     skipped = f" ({scores['skipped']:,} unlabelled rows skipped)" if scores["skipped"] else ""
+    if "map" in scores:
+        figures = ", ".join(f"{name} {scores[key]:.4f}" for key, name in RANK_METRICS.items())
+        which = _POLICIES[scores["policy"]].format(scores["left_out"])
+        return f"{figures} on {scores['questions']:,} {which}{skipped}"
     return (
         f"accuracy {scores['accuracy']:.2%}, macro F1 {scores['macro_f1']:.2%} "
         f"on {scores['examples']:,} pairs{skipped}"
@@ -40,9 +51,12 @@ def print_outcome(metrics: Mapping[str, Any], out: str) -> None:
         if split in metrics:
             print(f"{split}: {headline(metrics[split])}", flush=True)
     model = f"--model={shlex.quote(out)}"
+    inputs = "--premise='A dog runs.' --hypothesis='An animal moves.'"
+    if "map" in metrics.get("dev", {}):
+        inputs = "--question='How do I pay?' --candidates=FILE"
     print(
         f"Saved the run, with its SavedModel, in {out}. Next:\n"
-        f"  rtezoo predict {model} --premise='A dog runs.' --hypothesis='An animal moves.'\n"
+        f"  rtezoo predict {model} {inputs}\n"
         f"  rtezoo evaluate {model} --data=FILE",
         file=sys.stderr,
     )

@@ -19,9 +19,14 @@ def define(values: flags.FlagValues) -> None:
     flags.DEFINE_multi_string("train", None, "Files of labelled pairs, joined by commas.", values)
     flags.DEFINE_multi_string("dev", None, "Pairs to select on; else some are held out.", values)
     flags.DEFINE_multi_string("test", None, "Pairs to score once, at the end.", values)
-    flags.DEFINE_string("data", None, "A data set to download: snli or multinli.", values)
+    meaning = "A data set to download (snli, multinli or wikiqa), or InsuranceQA's folder."
+    flags.DEFINE_string("data", None, meaning, values)
     flags.DEFINE_string("vectors", None, "A word-vector file or a gensim download name.", values)
-    flags.DEFINE_string("config", None, "A YAML recipe, or 'paper' for the published one.", values)
+    meaning = (
+        "A YAML recipe, or paper for the published one. For a ranker also wikiqa, trecqa, "
+        "insuranceqa, paper/trecqa or paper/insuranceqa."
+    )
+    flags.DEFINE_string("config", None, meaning, values)
     flags.DEFINE_multi_string(
         "set", [], "OPTION=VALUE, from `rtezoo list NAME`; repeatable.", values
     )
@@ -32,7 +37,7 @@ def define(values: flags.FlagValues) -> None:
 
 def run(values: flags.FlagValues) -> None:
     options = common.mapping("set", values.set, "=")
-    options |= {name: values[name].value for name in ("epochs", "seed") if values[name].present}
+    options |= {name: getattr(values, name) for name in ("epochs", "seed") if values[name].present}
     reading = common.reading(values)
     entry = registry.find(values.model)
     common.start_tensorflow()

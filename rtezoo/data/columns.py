@@ -1,94 +1,89 @@
-"""Finds the columns that hold the two sentences and the label."""
+"""Finds the columns that hold the texts, the label and any ids."""
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
+from rtezoo.data.layouts import PAIRS, Layout
 from rtezoo.errors import DataError, suggest
-
-ROLES = ("premise", "hypothesis", "label")
-
-# Names are written as `_plain` leaves them. An earlier line wins over a later one.
-_SENTENCE_NAMES = (
-    ("premise", "hypothesis"),
-    ("sentence1", "sentence2"),
-    ("sentencea", "sentenceb"),
-    ("sent1", "sent2"),
-    ("s1", "s2"),
-    ("text1", "text2"),
-    ("texta", "textb"),
-    ("question1", "question2"),
-    ("1string", "2string"),
-    ("text", "hypothesis"),
-    ("context", "hypothesis"),
-    ("evidence", "claim"),
-    ("question", "sentence"),
-    ("question", "answer"),
-)
-_LABEL_NAMES = (
-    ("goldlabel", "raprapgoldlabel"),  # The second opens some copies of snli_1.0_train.txt.
-    ("label",),
-    ("entailmentlabel", "entailmentjudgment", "isduplicate"),
-    ("labels", "gold", "class", "target", "relation", "quality"),
-)
-_USUAL_NAMES = frozenset(name for names in _SENTENCE_NAMES + _LABEL_NAMES for name in names)
 
 
 class Columns:
     """Picks a column for each role: the one that the user named, or else one with a usual name."""
 
-    def __init__(self, given: Mapping[str, str] | None = None) -> None:
+    def __init__(self, given: Mapping[str, str] | None = None, layout: Layout = PAIRS) -> None:
+        self.layout = layout
         self._given = {role: str(column).strip() for role, column in (given or {}).items()}
         for role, column in self._given.items():
-            if role not in ROLES:
-                raise DataError(f"--columns: unknown role {role!r}. {suggest(str(role), ROLES)}")
+            if role not in layout.roles:
+                nearest = suggest(str(role), layout.roles)
+                raise DataError(f"--columns: unknown role {role!r}. {nearest}")
             if column.isdecimal() and int(column) == 0:
                 raise DataError(f"--columns: got {role}:0, but columns are counted from 1.")
 
     @property
     def numbered(self) -> bool:
         """Whether the columns are given by number alone, so that a file needs no header."""
-        return {"premise", "hypothesis"} <= self._given.keys() and all(
+        return {*self.layout.texts} <= self._given.keys() and all(
             column.isdecimal() for column in self._given.values()
         )
+
+    @property
+    def needs_label(self) -> bool:
+        """Whether a table of labelled rows is at fault if it has no label column."""
+        return self.layout.needs_label or "label" in self._given
 
     def is_header(self, cells: Sequence[str]) -> bool:
         """Tells whether a row of cells names the columns."""
         if self.numbered:
-            return len(_USUAL_NAMES.intersection(map(_plain, cells))) >= 2
+            usual = {*chain(*self.layout.text_names, *self.layout.label_names)}
+            return len(usual.intersection(map(_plain, cells))) >= len(self.layout.texts)
         return self._sentence_places(cells) is not None
 
-    def sentences(self, names: Sequence[str], where: str) -> tuple[int, int]:
-        """Returns the places of the premise and the hypothesis among `names`."""
-        places = self._sentence_places(names)
-        if places is None:
+    def sentences(self, names: Sequence[str], where: str) -> list[int]:
+        """Returns the place of each of the layout's texts among `names`."""
+        found, roles = self._sentence_places(names), self.layout.texts
+        if found is None:
             raise self.no_sentences(names, where)
-        first, second = (_only(role, places[i], names, where) for i, role in enumerate(ROLES[:2]))
-        if first == second:
+        places = [_only(*each, names, where) for each in zip(roles, found, strict=True)]
+        if len(set(places)) < len(places):
             raise DataError(
-                f"{where}: --columns makes {names[first]!r} both the premise and the hypothesis. "
-                "Name two different columns."
+                f"{where}: --columns makes {names[places[0]]!r} both the {roles[0]} and the "
+                f"{roles[1]}. Name two different columns."
             )
-        return first, second
+        return places
 
     def label(self, names: Sequence[str], where: str) -> int | None:
         """Returns the place of the label among `names`, if there is one."""
-        for usual in _LABEL_NAMES:
+        for usual in self.layout.label_names:
             if places := self._places("label", usual, names):
                 return _only("label", places, names, where)
         return None
+
+    def ids(self, names: Sequence[str], where: str) -> dict[str, int]:
+        """Returns the place of each of the layout's ids that is among `names`."""
+        found = {}
+        for role, usual in self.layout.id_names.items():
+            if places := next(filter(None, (self._places(role, [u], names) for u in usual)), None):
+                found[role] = _only(role, places, names, where)
+            elif role in self._given:
+                raise DataError(f"{where}: found no {self._describe(role)} among {_listed(names)}.")
+        return found
 
     def no_sentences(self, names: Sequence[str], where: str) -> DataError:
         """Returns the error for columns among which a sentence is missing."""
         missing = [
             self._describe(role)
-            for i, role in enumerate(ROLES[:2])
-            if not self._places(role, [pair[i] for pair in _SENTENCE_NAMES], names)
+            for i, role in enumerate(self.layout.texts)
+            if not self._places(role, [usual[i] for usual in self.layout.text_names], names)
         ]
+        roles = [*self.layout.texts, "label"][: 3 if self.layout.label_names[0] else -1]
+        named = ",".join(f"{role}:NAME" for role in roles)
+        numbered = ",".join(f"{role}:{number}" for number, role in enumerate(roles, 1))
         return DataError(
             f"{where}: found no {' or '.join(missing) or 'matching pair of sentence columns'} "
-            f"among {_listed(names)}. Name the columns with "
-            "--columns=premise:NAME,hypothesis:NAME,label:NAME, or number them if there is no "
-            "header: --columns=premise:1,hypothesis:2,label:3."
+            f"among {_listed(names)}. Name the columns with --columns={named}, or number them if "
+            f"there is no header: --columns={numbered}."
         )
 
     def no_label(self, names: Sequence[str], where: str) -> DataError:
@@ -101,11 +96,11 @@ class Columns:
     def _describe(self, role: str) -> str:
         return f"{role} column" + (f" {self._given[role]!r}" if role in self._given else "")
 
-    def _sentence_places(self, names: Sequence[str]) -> tuple[list[int], list[int]] | None:
-        for premise, hypothesis in _SENTENCE_NAMES:
-            first = self._places("premise", [premise], names)
-            if first and (second := self._places("hypothesis", [hypothesis], names)):
-                return first, second
+    def _sentence_places(self, names: Sequence[str]) -> list[list[int]] | None:
+        for usual in self.layout.text_names:
+            roles = zip(self.layout.texts, usual, strict=True)
+            if all(places := [self._places(role, [name], names) for role, name in roles]):
+                return places
         return None
 
     def _places(self, role: str, usual: Sequence[str], names: Sequence[str]) -> list[int]:

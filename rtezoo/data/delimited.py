@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from rtezoo.data.columns import Columns
-from rtezoo.data.files import read_lines
+from rtezoo.data.files import format_suffix, read_lines
 from rtezoo.data.grids import HEADER_ROWS, Record, grid_records, is_blank
 from rtezoo.data.tabs import split_tabs
 from rtezoo.errors import DataError
@@ -29,7 +29,9 @@ def read_delimited(path: Path, columns: Columns) -> Iterator[Record]:
     if not filled:
         raise DataError(f"{path.name} is empty. Give a file with a header and a row for each pair.")
 
-    if found := _find_header(head, delimiters, columns):
+    # A table of one column shows no delimiter, so there the suffix decides.
+    likely = "," if format_suffix(path) == ".csv" and "," in delimiters else ""
+    if found := _find_header(head, likely + delimiters, columns):
         start, delimiter = found
         header = _split(head[start][1], delimiter)
     else:

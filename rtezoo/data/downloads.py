@@ -28,6 +28,7 @@ class Dataset(NamedTuple):
     sha256: str
     members: tuple[str, ...]
     credit: str
+    task: str = "entailment"
 
 
 DATASETS = {
@@ -46,13 +47,22 @@ DATASETS = {
         ),
         credit="Williams et al. 2018; mostly under the terms of the OANC",
     ),
+    "wikiqa": Dataset(
+        url="https://download.microsoft.com/download/E/5/f/"
+        "E5FCFCEE-7005-4814-853D-DAA7C66507E0/WikiQACorpus.zip",
+        sha256="467c13f9e104552c0a9c16f41836ca8d89f9c0cc4b6e4355e104d5c3109ffa45",
+        members=tuple(f"WikiQACorpus/WikiQA-{split}.tsv" for split in ("train", "dev", "test")),
+        credit="Yang, Yih and Meek 2015; Microsoft Research Data License Agreement",
+        task="ranking",
+    ),
 }
 
 
-def fetch(name: str) -> Splits:
+def fetch(name: str, task: str = "entailment") -> Splits:
     """Returns the files of a data set in `DATASETS`, downloading it unless it is cached."""
-    if name not in DATASETS:
-        raise DataError(f"--data: unknown data set {name!r}. Choose from: {', '.join(DATASETS)}.")
+    names = [each for each, dataset in DATASETS.items() if dataset.task == task]
+    if name not in names:
+        raise DataError(f"--data: {name!r} is no {task} data set. Choose from: {', '.join(names)}.")
     dataset = DATASETS[name]
     folder = cache_folder() / name
     paths = [folder / Path(member).name for member in dataset.members]

@@ -1,17 +1,16 @@
 """Labelled pairs in memory, with each distinct sentence stored once."""
 
 import hashlib
-import os
 from array import array
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rtezoo.data.labels import LabelTally, label_key
-from rtezoo.data.tables import Source, read_rows, source_name
+from rtezoo.data.tables import Source, read_rows, separate, source_name
 from rtezoo.errors import DataError
 
 
@@ -76,7 +75,7 @@ class Examples:
             origins[labels[new_targets[target]]] = where
         return replace(self, labels=labels, targets=new_targets[self.targets], origins=origins)
 
-    def hold_out(self, share: float, seed: int) -> tuple["Examples", "Examples"]:
+    def hold_out(self, share: float, seed: int) -> tuple[Self, Self]:
         """Splits into train and dev, with about `share` of the pairs in dev.
 
         Pairs with one premise stay together, and train keeps an example of every label.
@@ -100,7 +99,21 @@ class Examples:
         free = free[sizes[free] <= max(wanted, sizes[free].min())]
         chosen = free[: np.searchsorted(np.cumsum(sizes[free]), wanted) + 1]
         in_dev = np.isin(groups, chosen)
-        return _select(self, ~in_dev), replace(_select(self, in_dev), skipped=0)
+        return self.select(~in_dev), replace(self.select(in_dev), skipped=0)
+
+    def select(self, rows: NDArray[Any]) -> Self:
+        """Keeps the marked or numbered pairs, and only their sentences."""
+        first, second = self.first[rows], self.second[rows]
+        used = np.zeros(len(self.texts), bool)
+        used[first] = used[second] = True
+        new_ids = np.cumsum(used, dtype=np.int32) - 1
+        return replace(
+            self,
+            texts=[text for text, keep in zip(self.texts, used, strict=True) if keep],
+            first=new_ids[first],
+            second=new_ids[second],
+            targets=self.targets[rows],
+        )
 
 
 def read_examples(
@@ -116,7 +129,7 @@ def read_examples(
         columns: Maps `premise`, `hypothesis` or `label` to a column's name or 1-based number.
         label_map: Renames labels. A label renamed to `-` is skipped.
     """
-    sources = _separate(source)
+    sources = separate(source)
     ids: dict[str, int] = {}
     first, second, spellings = array("i"), array("i"), array("i")
     tally = LabelTally(label_map)
@@ -147,29 +160,7 @@ def read_examples(
         source=", ".join(map(source_name, sources)),
         origins=origins,
     )
-    return _select(examples, targets >= 0) if examples.skipped else examples
-
-
-def _separate(source: Source) -> list[Source]:
-    items = source if isinstance(source, list | tuple) else []
-    if items and all(isinstance(item, str | os.PathLike) for item in items):
-        return list(items)
-    return [source]
-
-
-def _select(examples: Examples, rows: NDArray[np.bool_]) -> Examples:
-    """Keeps the marked pairs, and only their sentences."""
-    first, second = examples.first[rows], examples.second[rows]
-    used = np.zeros(len(examples.texts), bool)
-    used[first] = used[second] = True
-    new_ids = np.cumsum(used, dtype=np.int32) - 1
-    return replace(
-        examples,
-        texts=[text for text, keep in zip(examples.texts, used, strict=True) if keep],
-        first=new_ids[first],
-        second=new_ids[second],
-        targets=examples.targets[rows],
-    )
+    return examples.select(targets >= 0) if examples.skipped else examples
 
 
 def _digests(texts: Iterable[str]) -> NDArray[np.uint8]:

@@ -8,15 +8,19 @@ from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
-from rtezoo.data.columns import ROLES, Columns
+from rtezoo.data import insuranceqa
+from rtezoo.data.columns import Columns
 from rtezoo.data.delimited import read_delimited
 from rtezoo.data.files import format_suffix, is_gzipped, open_bytes, read_lines
-from rtezoo.data.grids import Record, column_names, is_blank
+from rtezoo.data.grids import Record, column_names, grid_records, is_blank
+from rtezoo.data.layouts import PAIRS
+from rtezoo.data.trecqa import read_trecqa
 from rtezoo.data.workbooks import read_workbook
 from rtezoo.errors import DataError
 
 _UNSUPPORTED = (".xls", ".ods", ".numbers", ".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst", ".arrow")
 _PARALLEL_NAME = re.compile(r"(?:s1|s2|labels)(\.(?:train|dev|test).*)")
+_WIKIQA_TEXT = re.compile(r"wikiqa-(?:train|dev|test).*\.txt(?:\.gz)?", re.IGNORECASE)
 
 
 def read_file(path: Path, columns: Columns) -> Iterator[Record]:
@@ -28,6 +32,13 @@ def read_file(path: Path, columns: Columns) -> Iterator[Record]:
         return _read_parquet(path)
     if suffix in (".xlsx", ".xlsm"):
         return read_workbook(path, columns)
+    if suffix == ".xml":
+        return read_trecqa(path)
+    if insuranceqa.holds_questions(path):
+        return insuranceqa.read_insuranceqa(path)
+    if _WIKIQA_TEXT.fullmatch(path.name):
+        rows = ((n, line.rstrip("\n").split("\t")) for n, line in enumerate(read_lines(path), 1))
+        return grid_records(path.name, ["question", "answer", "label"], rows)
     if suffix in _UNSUPPORTED:
         raise DataError(
             f"{path.name}: {suffix} files are not read. Unpack it, or save it as .csv, .tsv, "
@@ -108,5 +119,5 @@ def _read_parallel(path: Path, ending: str) -> Iterator[Record]:
                 f"{paths[lines.index(None)].name} ends before line {number}. Give "
                 f"{', '.join(each.name for each in paths)} the same number of lines."
             )
-        cells = dict(zip(ROLES, (line.rstrip("\n") for line in lines), strict=False))
+        cells = dict(zip(PAIRS.roles, (line.rstrip("\n") for line in lines), strict=False))
         yield f"{path.name}:{number}", cells

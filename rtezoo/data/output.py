@@ -1,6 +1,7 @@
 """Writes rows of results as CSV, TSV or JSON Lines."""
 
 import base64
+import contextlib
 import csv
 import datetime
 import gzip
@@ -9,7 +10,7 @@ import math
 import re
 import tempfile
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TextIO
 
@@ -25,16 +26,26 @@ _HARMLESS = re.compile(r"\s*(?:[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?|-
 
 
 def write_rows(rows: Iterable[Mapping[str, object]], path: Path) -> None:
-    """Streams `rows` to a .csv, .tsv or .jsonl file, gzipped if its name ends in .gz.
-
-    The file appears only when it is complete; until then an older one is left as it was.
-    """
+    """Streams `rows` to a .csv, .tsv or .jsonl file."""
     suffix = format_suffix(path)
     if suffix not in (*_DELIMITERS, ".jsonl"):
         raise DataError(
             f"{path}: cannot write this kind of file. End the name in .csv, .tsv or .jsonl, "
             "with .gz after it to compress."
         )
+    with writing(path) as out:
+        if suffix == ".jsonl":
+            out.writelines(f"{json_line(row)}\n" for row in rows)
+        else:
+            _write_table(rows, out, _DELIMITERS[suffix], path.parent)
+
+
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[TextIO]:
+    """Opens a text file, gzipped if its name ends in .gz.
+
+    The file appears only when it is complete; until then an older one is left as it was.
+    """
     if path.is_dir():
         raise DataError(f"{path} is a folder. Name a file to write.")
     opener = gzip.open if is_gzipped(path) else open
@@ -43,10 +54,7 @@ def write_rows(rows: Iterable[Mapping[str, object]], path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with opener(partial, "wt", encoding="utf-8", errors="replace", newline="") as out:
-                if suffix == ".jsonl":
-                    out.writelines(f"{json_line(row)}\n" for row in rows)
-                else:
-                    _write_table(rows, out, _DELIMITERS[suffix], path.parent)
+                yield out
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rtezoo.data.cells import cell_text
-from rtezoo.data.columns import ROLES, Columns
+from rtezoo.data.columns import Columns
 from rtezoo.data.formats import read_file
 from rtezoo.data.grids import Record, column_names
 from rtezoo.data.labels import tidy_label
+from rtezoo.data.layouts import PAIRS, Layout
 from rtezoo.errors import DataError
 
 Source = str | os.PathLike[str] | Iterable[Any]
@@ -19,45 +20,61 @@ Source = str | os.PathLike[str] | Iterable[Any]
 
 
 class Row(NamedTuple):
-    """One pair. `label` is None where its cell is empty or absent; `-` and `-1` are kept."""
+    """One pair. `label` is None if it has no such cell; `-` and `-1` are kept. `ids` is by role."""
 
     where: str
     first: str
     second: str
     label: str | None
     cells: Mapping[str, object]
+    ids: Mapping[str, str]
 
 
 def read_rows(
-    source: Source, *, columns: Mapping[str, str] | None = None, labelled: bool = True
+    source: Source,
+    *,
+    columns: Mapping[str, str] | None = None,
+    labelled: bool = True,
+    layout: Layout = PAIRS,
 ) -> Iterator[Row]:
     """Yields every row of `source`, in order, as it is read.
 
     Args:
         source: The table.
-        columns: Maps `premise`, `hypothesis` or `label` to a column's name or 1-based number.
-        labelled: Whether the table must have a label column.
+        columns: Maps a role, such as `premise` or `label`, to a column's name or 1-based number.
+        labelled: Whether the labels will be used, so that a fault in them matters.
+        layout: The roles. With one text, it is both `first` and `second`.
     """
-    finder = Columns(columns)
+    finder = Columns(columns, layout)
     keys: tuple[object, ...] | None = None
     names: list[str] = []
     has_label = False
     for where, cells in _records(source, finder):
         if keys != (keys := tuple(cells)):  # The objects in a JSON file may differ in their keys.
             names = [str(key) for key in keys]
-            first, second = (keys[place] for place in finder.sentences(names, where))
+            texts = [keys[place] for place in finder.sentences(names, where)]
+            ids = {role: keys[place] for role, place in finder.ids(names, where).items()}
             label_place = _label_place(finder, names, where, labelled)
             has_label |= label_place is not None
         label = None if label_place is None else _label(cells[keys[label_place]], where, labelled)
         yield Row(
             where,
-            cell_text(cells[first], "premise", where),
-            cell_text(cells[second], "hypothesis", where),
+            cell_text(cells[texts[0]], layout.texts[0], where),
+            cell_text(cells[texts[-1]], layout.texts[-1], where),
             label,
             cells,
+            {role: tidy_label(cell_text(cells[key], role, where)) for role, key in ids.items()},
         )
-    if labelled and names and not has_label:
+    if labelled and names and not has_label and finder.needs_label:
         raise finder.no_label(names, source_name(source))
+
+
+def separate(source: Source) -> list[Source]:
+    """Returns each path of a list of paths, or else the one source."""
+    items = source if isinstance(source, list | tuple) else []
+    if items and all(isinstance(item, str | os.PathLike) for item in items):
+        return list(items)
+    return [source]
 
 
 def source_name(source: Source) -> str:
@@ -78,7 +95,7 @@ def _label_place(finder: Columns, names: list[str], where: str, labelled: bool) 
 
 def _label(cell: object, where: str, labelled: bool) -> str | None:
     try:
-        return tidy_label(cell_text(cell, "label", where)) or None
+        return tidy_label(cell_text(cell, "label", where))
     except DataError:
         if labelled:
             raise
@@ -97,9 +114,9 @@ def _records(source: Any, columns: Columns) -> Iterator[Record]:
     elif isinstance(source, Mapping) or not isinstance(source, Iterable):
         raise DataError(
             f"Cannot read pairs from a {type(source).__name__}. Give a path, a data frame, or a "
-            "list of rows such as [(premise, hypothesis, label), ...]."
+            f"list of rows such as [({', '.join(columns.layout.texts)}, label), ...]."
         )
-    return (_record(f"row {number}", row) for number, row in enumerate(source, 1))
+    return (_record(f"row {number}", row, columns.layout) for number, row in enumerate(source, 1))
 
 
 def _named(header: Iterable[object], rows: Iterable[Sequence[object]]) -> Iterator[dict[str, Any]]:
@@ -107,14 +124,15 @@ def _named(header: Iterable[object], rows: Iterable[Sequence[object]]) -> Iterat
     return (dict(zip(names, cells, strict=True)) for cells in rows)
 
 
-def _record(where: str, row: Any) -> Record:
+def _record(where: str, row: Any, layout: Layout) -> Record:
     if isinstance(row, Mapping):
         return where, row
-    if hasattr(row, "_asdict") and Columns().is_header(row._fields):
+    if hasattr(row, "_asdict") and Columns(layout=layout).is_header(row._fields):
         return where, row._asdict()
     if isinstance(row, tuple | list | np.ndarray) and len(row) in (2, 3):
-        return where, dict(zip(ROLES, row, strict=False))
+        return where, dict(zip(layout.roles, row, strict=False))
+    texts = ", ".join(layout.texts)
     raise DataError(
-        f"{where}: got {repr(row)[:60]}. Give each row as a mapping, a (premise, hypothesis) "
-        "pair or a (premise, hypothesis, label) triple."
+        f"{where}: got {repr(row)[:60]}. Give each row as a mapping, a ({texts}) pair or a "
+        f"({texts}, label) triple."
     )

@@ -12,7 +12,7 @@ import tensorflow as tf
 from rtezoo.layers.base import Layer, dense
 from rtezoo.layers.cells import Kernel, lstm_gates, lstm_gates_back, through_tanh
 from rtezoo.layers.scan import Back, Packing, Tensors, scan
-from rtezoo.layers.sequences import Sequences, Words, softmax
+from rtezoo.layers.sequences import Sequences, Words, dots, softmax
 
 
 class Memory(NamedTuple):
@@ -44,7 +44,7 @@ class Memory(NamedTuple):
         hidden = tf.tanh(tf.gather(query, rows) + self.keys[:live])
         scores = hidden @ self.w
         if probe is not None:
-            scores += _dots(tf.gather(probe, rows), values)
+            scores += dots(tf.gather(probe, rows), values)
         alpha = softmax(scores, rows)
         return tf.math.segment_sum(alpha * values, rows), (hidden, alpha)
 
@@ -56,7 +56,7 @@ class Memory(NamedTuple):
         live = tf.shape(alpha)[0]
         rows, values = self.rows[:live], self.values[:live]
         d_values = alpha * tf.gather(d_read, rows)
-        credit = _dots(d_values, values)
+        credit = dots(d_values, values)
         d_scores = credit - alpha * tf.gather(tf.math.segment_sum(credit, rows), rows)
         d_keys = through_tanh(hidden, d_scores * tf.transpose(self.w))
         d_inputs = [tf.math.segment_sum(d_keys, rows)]
@@ -205,7 +205,3 @@ class MatchLSTM(Layer):
         inputs = Words.of(hypothesis.like(tf.concat([x, h], axis=1) if self.products else x))
         zeros = tf.zeros_like(hypothesis.first())
         return scan(cell, inputs, packing, [zeros, zeros], training=training)[0]
-
-
-def _dots(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
-    return tf.reduce_sum(a * b, axis=1, keepdims=True)

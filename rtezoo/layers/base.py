@@ -1,6 +1,10 @@
 """What all layers share: they are told their input width, so their weights exist at once."""
 
+from collections.abc import Callable
+from typing import Any
+
 import keras
+import numpy as np
 
 
 class Layer(keras.layers.Layer):
@@ -12,9 +16,24 @@ class Layer(keras.layers.Layer):
 
 
 def dense(
-    inputs: int, outputs: int, activation: str | None = None, *, bias: bool = True
+    inputs: int,
+    outputs: int,
+    activation: str | None = None,
+    *,
+    bias: bool = True,
+    start: Any = "glorot_uniform",
 ) -> keras.layers.Dense:
     """Returns a built `Dense` layer."""
-    layer = keras.layers.Dense(outputs, activation, use_bias=bias)
+    layer = keras.layers.Dense(outputs, activation, use_bias=bias, kernel_initializer=start)
     layer.build((None, inputs))
     return layer
+
+
+def unit_norm(blocks: int = 1) -> Callable[..., np.ndarray]:
+    """Returns an initializer of `blocks` matrices side by side, each of spectral norm 1."""
+
+    def initialize(shape: tuple[int, int], dtype: str | None = None) -> np.ndarray:
+        parts = np.split(np.random.standard_normal(shape), blocks, axis=1)
+        return np.hstack([part / np.linalg.norm(part, 2) for part in parts]).astype(dtype)
+
+    return initialize

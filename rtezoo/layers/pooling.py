@@ -3,6 +3,8 @@
 Each takes `Sequences` of `(tokens, inputs)` floats and returns `(sentences, width)`.
 """
 
+from typing import Any
+
 import tensorflow as tf
 
 from rtezoo.layers.base import Layer, dense
@@ -64,18 +66,22 @@ class AttentionPool(Pool):
         width: The size of a state.
         inner: The size of the tanh layer; by default `width`.
         per_feature: Give w one column for each feature of the state, which is then weighed apart.
+        start: The matrices' initializer.
     """
 
-    def __init__(self, width: int, inner: int = 0, per_feature: bool = False) -> None:
+    def __init__(
+        self, width: int, inner: int = 0, per_feature: bool = False, start: Any = "glorot_uniform"
+    ) -> None:
         super().__init__(width)
-        self.w_y = dense(width, inner or width, bias=False)
-        self.w_h = dense(width, inner or width, bias=False)
-        self.w = dense(inner or width, width if per_feature else 1, bias=False)
+        self.w_y = dense(width, inner or width, bias=False, start=start)
+        self.w_h = dense(width, inner or width, bias=False, start=start)
+        self.w = dense(inner or width, width if per_feature else 1, bias=False, start=start)
 
     def call(self, states: Sequences, query: tf.Tensor | None = None) -> tf.Tensor:
-        query = mean(states) if query is None else query
-        scores = self.w(tf.tanh(self.w_y(states.values) + states.spread(self.w_h(query))))
-        return weighted(states, scores)
+        return weighted(states, self.scores(states, mean(states) if query is None else query))
+
+    def scores(self, states: Sequences, query: tf.Tensor) -> tf.Tensor:
+        return self.w(tf.tanh(self.w_y(states.values) + states.spread(self.w_h(query))))
 
 
 class ViewsPool(Pool):

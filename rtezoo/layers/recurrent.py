@@ -130,6 +130,10 @@ class Bidirectional(Layer):
         self.forward = kind(inputs, units)
         self.backward = kind(inputs, units, reverse=True)
 
-    def call(self, words: Words, training: bool = False) -> Sequences:
-        halves = [half(words, training=training).values for half in (self.forward, self.backward)]
+    @property
+    def halves(self) -> tuple[Any, Any]:
+        return self.forward, self.backward
+
+    def call(self, words: Words, training: bool = False, **steering: tf.Tensor) -> Sequences:
+        halves = [half(words, training=training, **steering).values for half in self.halves]
         return words.tokens.like(tf.concat(halves, axis=1))

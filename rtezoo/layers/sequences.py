@@ -121,6 +121,20 @@ class Words(NamedTuple):
         used, index = tf.unique(self.tokens.values)
         return Words(tf.gather(self.table, used), self.tokens.like(index))
 
+    def take(self, rows: tf.Tensor) -> "Words":
+        """Returns the sentences numbered `rows`, with only their own words."""
+        return Words(self.table, self.tokens.take(rows)).compact()
+
+    def apart(self, owners: tf.Tensor) -> tuple["Words", tf.Tensor]:
+        """Lets only sentences with the same owner share a word. Also returns each word's owner."""
+        count = tf.shape(self.table, tf.int64)[0]
+        owner, word = (
+            tf.cast(x, tf.int64) for x in (self.tokens.spread(owners), self.tokens.values)
+        )
+        keys, index = tf.unique(owner * count + word)
+        words = Words(tf.gather(self.table, keys % count), self.tokens.like(index))
+        return words, tf.cast(keys // count, tf.int32)
+
     def expanded(self) -> Sequences:
         """Returns one vector per token."""
         return self.tokens.like(tf.gather(self.table, self.tokens.values))
@@ -149,6 +163,11 @@ class Pairs(NamedTuple):
         return self.sentences.take(self.first), self.sentences.take(self.second)
 
 
+def dots(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
+    """Returns the dot product of each row of `a` with that row of `b`, `(rows, 1)`."""
+    return tf.reduce_sum(a * b, axis=1, keepdims=True)
+
+
 def softmax(scores: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
     """Normalises `scores`, `(tokens, ...)`, within each sentence; `rows` is sorted."""
     largest = tf.stop_gradient(tf.math.segment_max(scores, rows))
@@ -164,6 +183,12 @@ def sum_by(values: tf.Tensor, index: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
 
 def shared_tokens(first: Sequences, second: Sequences) -> tuple[tf.Tensor, tf.Tensor]:
     """Marks each side's ids that also occur in the same row of the other side."""
+    in_second, in_first = occurrences(first, second)
+    return in_second > 0, in_first > 0
+
+
+def occurrences(first: Sequences, second: Sequences) -> tuple[tf.Tensor, tf.Tensor]:
+    """Counts, for each id of each side, how often the same row of the other side has it."""
     keys = [
         tf.cast(side.rows, tf.int64) * 2**32 + tf.cast(side.values, tf.int64)
         for side in (first, second)
@@ -171,7 +196,6 @@ def shared_tokens(first: Sequences, second: Sequences) -> tuple[tf.Tensor, tf.Te
     distinct, index = tf.unique(tf.concat(keys, 0))
     sides = tf.split(index, [tf.size(keys[0]), tf.size(keys[1])])
     in_first, in_second = (
-        tf.math.unsorted_segment_sum(tf.ones_like(side), side, tf.size(distinct)) > 0
-        for side in sides
+        tf.math.unsorted_segment_sum(tf.ones_like(side), side, tf.size(distinct)) for side in sides
     )
     return tf.gather(in_second, sides[0]), tf.gather(in_first, sides[1])

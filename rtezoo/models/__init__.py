@@ -4,7 +4,17 @@ Importing this package lets `keras.saving.load_model` open any of them.
 """
 
 from rtezoo.models.base import PairModel, Spec
+from rtezoo.models.ranker import Ranker, RankerOptions
 from rtezoo.models.siamese import SiameseModel, SiameseOptions
 from rtezoo.models.words import WordModel, WordOptions
 
-__all__ = ["PairModel", "SiameseModel", "SiameseOptions", "Spec", "WordModel", "WordOptions"]
+__all__ = [
+    "PairModel",
+    "Ranker",
+    "RankerOptions",
+    "SiameseModel",
+    "SiameseOptions",
+    "Spec",
+    "WordModel",
+    "WordOptions",
+]

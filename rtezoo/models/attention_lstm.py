@@ -87,8 +87,8 @@ class AttentionLSTM(WordModel):
         if self.options.mark_shared:
             table, batch = self._marked(table, batch, shared_tokens(*ids.sides()))
         distinct, premise_of = tf.unique(batch.first)
-        premises = Words(table, batch.sentences.take(distinct))
-        y, ends = self.lstm.read(premises.compact(), final=True, training=training)
+        premises = Words(table, batch.sentences).take(distinct)
+        y, ends = self.lstm.read(premises, final=True, training=training)
         h, c = (tf.gather(part, premise_of) for part in ends)
         if self.second_lstm is None:
             lstm, start = self.lstm, (h, c)

@@ -1,4 +1,4 @@
-"""What every model in the zoo is: a `keras.Model` from two columns of raw text to logits."""
+"""What every model in the zoo is: a `keras.Model` from two columns of raw text to numbers."""
 
 import dataclasses
 from collections.abc import Mapping, Sequence
@@ -58,7 +58,8 @@ class PairModel(keras.Model):
     """
 
     Options: ClassVar[type[config.Options]] = config.Options
-    Fitting: ClassVar[type[config.Fitting]] = config.Descent
+    Fitting: ClassVar[type[config.Fitting]] = config.Classifying
+    task: ClassVar[str] = "entailment"
     fields: ClassVar[tuple[str, str]] = ("premise", "hypothesis")
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -111,7 +112,7 @@ class PairModel(keras.Model):
         """Returns, for each label, the `top` patterns that most favour it, with their weights."""
         raise ConfigError(f"{self.name} has no patterns to list. Give a feature_lr run.")
 
-    def decide(self, inputs: Mapping[str, tf.Tensor]) -> tuple[tf.Tensor, tf.Tensor]:
+    def decide(self, inputs: Mapping[str, tf.Tensor]) -> tuple[tf.Tensor, ...]:
         """Returns the probabilities, `(pairs, labels)`, and each pair's label number."""
         logits = self(inputs)
         return tf.nn.softmax(logits), tf.argmax(logits, axis=1)

@@ -22,7 +22,7 @@ def build(
     config: registry.Recipe | None = None,
     **options: Any,
 ) -> PairModel:
-    """Returns an untrained, uncompiled `keras.Model` from raw text to logits.
+    """Returns an untrained, uncompiled `keras.Model` from raw text to logits or a ranker's scores.
 
     Args:
         name: One of `list_models()`.

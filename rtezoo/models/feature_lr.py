@@ -36,7 +36,7 @@ class FeatureLR(PairModel):
     """Its vocabulary is its patterns. Any other pattern is ignored."""
 
     Options = LROptions
-    Fitting = config.Fitting
+    Fitting = config.Classes
 
     def __init__(self, options: LROptions, spec: Spec) -> None:
         super().__init__(options, spec)

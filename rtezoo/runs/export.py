@@ -8,7 +8,7 @@ import tensorflow as tf
 from rtezoo.errors import RunError
 from rtezoo.layers.recurrent import use_path
 from rtezoo.models.base import PairModel
-from rtezoo.tasks import entailment
+from rtezoo.tasks import TASKS
 
 
 def export(model: PairModel, base: Path) -> Path:
@@ -16,7 +16,7 @@ def export(model: PairModel, base: Path) -> Path:
     with use_path("packed"):  # The portable graph, even on a machine with a GPU.
         signatures = {
             name: function.get_concrete_function()
-            for name, function in entailment.signatures(model).items()
+            for name, function in TASKS[model.task].signatures(model).items()
         }
     # Holding only what the graphs read keeps Keras's own state and any optimizer out.
     root = tf.Module()

@@ -1,25 +1,34 @@
 """A trained model, ready to predict, evaluate and export."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from rtezoo import threads
 from rtezoo.data.columns import Columns
-from rtezoo.data.examples import Examples, read_examples
+from rtezoo.data.examples import Examples
+from rtezoo.data.layouts import PAIRS, QUESTIONS, Layout
 from rtezoo.data.tables import Source, read_rows
-from rtezoo.errors import DataError
+from rtezoo.errors import ConfigError, DataError
 from rtezoo.models.base import PairModel
 from rtezoo.runs import folder
 from rtezoo.runs.batching import apply_in_batches
 from rtezoo.runs.export import export
-from rtezoo.tasks import entailment
+from rtezoo.tasks import TASKS
 
 Pair = tuple[str, str]
+
+
+class Ranked(NamedTuple):
+    """A candidate, with its place in the list that was given."""
+
+    index: int  # type: ignore[assignment]
+    score: float
+    text: str
 
 
 class Run:
@@ -48,6 +57,10 @@ class Run:
             texts,
         )
         self._embed = _traced(lambda column: [model.embed(column)], texts)
+        self._attend = _traced(
+            lambda *columns: list(model.read(model.preprocess(*columns)).attention), texts, texts
+        )
+        self._layout = QUESTIONS if model.task == "ranking" else PAIRS
 
     def __repr__(self) -> str:
         return f"<Run {self.model.name} labels={self.labels} path={self.path}>"
@@ -58,16 +71,39 @@ class Run:
 
     def predict_proba(self, pairs: Iterable[Pair]) -> np.ndarray:
         """Returns each label's probability for each pair, `(pairs, len(labels))`."""
+        if self.model.task == "ranking":
+            raise ConfigError(f"{self.model.name} gives scores. Use `rank` or `predict`.")
         return self.decide(pairs)[0]
 
-    def predict(self, pairs: Iterable[Pair]) -> list[str]:
-        """Returns the label of each pair."""
-        return [self.labels[number] for number in self.decide(pairs)[1].tolist()]
+    def predict(self, pairs: Iterable[Pair]) -> list[Any]:
+        """Returns the label of each pair or, from a ranker, its score."""
+        outputs = self.decide(pairs)[-1].tolist()
+        return outputs if self.model.task == "ranking" else [self.labels[n] for n in outputs]
 
-    def decide(self, pairs: Iterable[Pair]) -> tuple[np.ndarray, np.ndarray]:
-        """Returns the probabilities and each pair's label number, from one pass."""
-        probabilities, numbers = apply_in_batches(self._decide, map(_as_pair, _rows(pairs)), 2)
-        return probabilities, numbers
+    def decide(self, pairs: Iterable[Pair]) -> list[np.ndarray]:
+        """Returns, from one pass, the probabilities and label numbers, or a ranker's scores."""
+        return apply_in_batches(self._decide, _pairs(pairs, self._layout), 2)
+
+    def rank(self, question: str, candidates: Iterable[str]) -> list[Ranked]:
+        """Returns a ranker's candidates, best first. Equal ones keep their order."""
+        if self.model.task != "ranking":
+            raise ConfigError(f"{self.model.name} labels pairs. Train a ranker to rank answers.")
+        if isinstance(candidates, str):
+            raise DataError("Expected a list of candidates, but got one. Put it in a list.")
+        texts = list(candidates)
+        scores = self.predict((question, text) for text in texts)
+        ranked = map(Ranked, range(len(texts)), scores, texts)
+        return sorted(ranked, key=lambda candidate: -candidate.score)
+
+    def attention(self, pairs: Iterable[Pair]) -> list[np.ndarray]:
+        """Returns, for each question and answer, a ranker's weight on each token of the answer."""
+        if not getattr(self.model, "has_attention", False):
+            raise ConfigError(
+                f"{self.model.name} puts no weight on the words of an answer. Give a run of "
+                "oarnn, iarnn_word or iarnn_context."
+            )
+        weights, lengths = apply_in_batches(self._attend, _pairs(pairs, self._layout), 2)
+        return np.split(weights, np.cumsum(lengths))[:-1]
 
     def embed(self, sentences: Iterable[str]) -> np.ndarray:
         """Returns one vector per sentence, if the model encodes each sentence by itself."""
@@ -81,17 +117,22 @@ class Run:
         *,
         columns: Mapping[str, str] | None = None,
         label_map: Mapping[Any, Any] | None = None,
+        questions: str = "answerable",
     ) -> dict[str, Any]:
         """Scores labelled pairs: a file, a list of files, a data frame or rows.
 
+        A ranker is scored on the `questions` that are "answerable", on the "clean" ones, which
+        have a wrong answer too, or on "all", of which an unanswerable one scores 0.
+
         Returns:
             `examples`, `skipped`, `accuracy`, `macro_f1`, `classes` (precision, recall and F1 by
-            label) and `confusion` (true labels down, predicted ones across).
+            label) and `confusion` (true labels down, predicted ones across). For a ranker, after
+            the first two: `policy`, `questions`, `left_out`, `map`, `mrr`, `p_at_1`, `baselines`.
         """
+        task = TASKS[self.model.task]
         if not isinstance(data, Examples):
-            data = read_examples(data, columns=columns, label_map=label_map)
-        examples = data.with_labels(self.labels)
-        return entailment.score(examples, self.decide(examples.pairs())[1])
+            data = task.read(data, "test", columns=columns, label_map=label_map)
+        return task.score(self.decide, task.for_scoring(data, self.labels), questions)
 
     def patterns(self, top: int = 10) -> dict[str, list[tuple[str, float]]]:
         """Returns each label's strongest patterns in a `feature_lr` run, with their weights."""
@@ -117,16 +158,16 @@ def _traced(function: Callable[..., Any], *signature: tf.TensorSpec) -> Any:
     return tf.function(function, input_signature=signature, autograph=False)
 
 
-def _rows(pairs: Any) -> Iterable[Any]:
+def _pairs(rows: Any, layout: Layout) -> Iterator[Pair]:
     """A frame's columns are found by name or, if it has just two with other names, by place."""
-    if not hasattr(pairs, "itertuples"):
-        return pairs
-    if len(pairs.columns) == 2 and not Columns().is_header([*map(str, pairs.columns)]):
-        return pairs.itertuples(index=False)
-    return ((row.first, row.second) for row in read_rows(pairs, labelled=False))
-
-
-def _as_pair(row: Any) -> Pair:
-    if isinstance(row, tuple | list | np.ndarray) and len(row) == 2:
-        return row[0], row[1]
-    raise DataError(f"Expected a list of (premise, hypothesis) pairs, but it holds {row!r:.80}.")
+    if hasattr(rows, "itertuples"):
+        names = [*map(str, rows.columns)]
+        if len(names) == 2 and not Columns(layout=layout).is_header(names):
+            rows = rows.itertuples(index=False)
+        else:
+            rows = (row[1:3] for row in read_rows(rows, labelled=False, layout=layout))
+    for row in rows:
+        if not (isinstance(row, tuple | list | np.ndarray) and len(row) == 2):
+            wanted = ", ".join(layout.texts)
+            raise DataError(f"Expected a list of ({wanted}) pairs, but it holds {row!r:.80}.")
+        yield row[0], row[1]

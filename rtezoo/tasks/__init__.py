@@ -1,1 +1,49 @@
-"""What differs between tasks: their loss, their metrics and their serving signatures."""
+"""What differs between entailment and ranking. Each task is a module that fits `Task`."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+import tensorflow as tf
+
+from rtezoo.data.batches import Batch, Batches
+from rtezoo.data.tables import Source
+from rtezoo.tasks import entailment, ranking
+
+Loss = Callable[[Any, Batch], tf.Tensor]
+"""From a model and a batch to the loss of each of the batch's units."""
+
+Decide = Callable[[Any], Sequence[np.ndarray]]
+"""From pairs of texts to the outputs of a model's `decide`."""
+
+
+class Task(Protocol):
+    METRIC: str  # What training selects on.
+
+    def read(self, source: Source, split: str, **reading: Any) -> Any:
+        """Returns the examples of `source`, which serves as "train", "dev" or "test"."""
+
+    def labels(self, train: Any) -> tuple[str, ...]:
+        """Returns the labels of a model that learns from `train`."""
+
+    def for_scoring(self, examples: Any, labels: tuple[str, ...]) -> Any:
+        """Returns `examples` as a model with these labels is scored on them."""
+
+    def summary(self, examples: Any) -> str:
+        """Describes what the examples hold, after their count."""
+
+    def make_batches(self, examples: Any, model: Any, options: Any) -> Batches: ...
+
+    def make_loss(self, examples: Any, options: Any) -> Loss: ...
+
+    def watch(self, model: Any, decide: Decide, dev: Any, options: Any) -> dict[str, float]:
+        """Returns `METRIC` on dev, as "dev", and anything else that an epoch should record."""
+
+    def score(self, decide: Decide, examples: Any, questions: str) -> dict[str, Any]:
+        """Returns all the metrics. `questions` is as in `config.Ranking`."""
+
+    def signatures(self, model: Any) -> dict[str, Any]:
+        """Returns the functions of a SavedModel, by signature name."""
+
+
+TASKS: dict[str, Task] = {"entailment": entailment, "ranking": ranking}

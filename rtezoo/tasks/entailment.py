@@ -1,46 +1,94 @@
 """Entailment: one label for each pair of premise and hypothesis."""
 
-from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import tensorflow as tf
 
-from rtezoo.config import Descent, Fitting
-from rtezoo.data.examples import Examples
+from rtezoo.config import Classes, Classifying
+from rtezoo.data.batches import Batch, Batches
+from rtezoo.data.examples import Examples, read_examples
+from rtezoo.data.tables import Source
+from rtezoo.errors import ConfigError, DataError
+from rtezoo.layers.recurrent import current_path
 from rtezoo.models.base import PairModel
+from rtezoo.models.words import WordModel
 
-METRIC = "accuracy"  # What training selects on.
+if TYPE_CHECKING:
+    from rtezoo.tasks import Decide, Loss
+
+METRIC = "accuracy"
 
 
-def label_weights(examples: Examples, options: Fitting) -> np.ndarray:
+def read(source: Source, split: str, **reading: Any) -> Examples:
+    return read_examples(source, **reading)
+
+
+def labels(train: Examples) -> tuple[str, ...]:
+    if len(train.labels) < 2:
+        raise DataError(
+            f"{train.source}: every pair is {train.labels[0]!r}. Give two labels or more."
+        )
+    return train.labels
+
+
+def for_scoring(examples: Examples, labels: tuple[str, ...]) -> Examples:
+    return examples.with_labels(labels)
+
+
+def summary(examples: Examples) -> str:
+    shares = np.bincount(examples.targets, minlength=len(examples.labels)) / len(examples)
+    return ", ".join(f"{n} {s:.0%}" for n, s in zip(examples.labels, shares, strict=True))
+
+
+def make_batches(examples: Examples, model: WordModel, options: Classifying) -> Batches:
+    return Batches(
+        examples,
+        model.word_ids,
+        batch_size=options.batch_size,
+        min_steps=options.min_steps,
+        seed=options.seed,
+        bucket=current_path() == "keras",
+    )
+
+
+def label_weights(examples: Examples, options: Classes) -> np.ndarray:
     """Returns each label's weight in the loss. The mean over the examples is 1."""
     counts = np.bincount(examples.targets, minlength=len(examples.labels))
     balanced = len(examples) / (len(counts) * counts)
     return balanced if options.class_weights == "balanced" else np.ones(len(counts))
 
 
-def make_loss(examples: Examples, options: Descent) -> Callable[[tf.Tensor, tf.Tensor], tf.Tensor]:
-    """Returns a function from logits and targets to each pair's cross-entropy."""
+def make_loss(examples: Examples, options: Classifying) -> "Loss":
+    """A pair's loss is its cross-entropy, times its label's weight."""
     weights = label_weights(examples, options).astype(np.float32)
     count, smoothing = len(weights), options.label_smoothing
 
-    def loss(logits: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
+    def loss(model: WordModel, batch: Batch) -> tf.Tensor:
+        logits, targets = model.network(batch.pairs, training=True), batch.targets
         wanted = tf.one_hot(targets, count) * (1 - smoothing) + smoothing / count
         return tf.nn.softmax_cross_entropy_with_logits(wanted, logits) * tf.gather(weights, targets)
 
     return loss
 
 
-def score(examples: Examples, predicted: np.ndarray) -> dict[str, Any]:
-    """Returns the metrics of the `predicted` label numbers.
+def watch(
+    model: PairModel, decide: "Decide", dev: Examples, options: Classifying
+) -> dict[str, float]:
+    return {"dev": float(np.mean(decide(dev.pairs())[1] == dev.targets))}
+
+
+def score(decide: "Decide", examples: Examples, questions: str) -> dict[str, Any]:
+    """Returns accuracy, and the scores of each label.
 
     `confusion[i][j]` counts pairs of label i predicted as j. The macro F1 is over the labels that
     are present or predicted.
     """
     from sklearn import metrics
 
-    labels, gold = examples.labels, examples.targets
+    if questions != "answerable":
+        raise ConfigError("--questions is for rankers, and this is an entailment model.")
+    labels, gold, predicted = examples.labels, examples.targets, decide(examples.pairs())[1]
     numbers = np.arange(len(labels))
     table = metrics.precision_recall_fscore_support(
         gold, predicted, labels=numbers, zero_division=0
@@ -62,8 +110,6 @@ def score(examples: Examples, predicted: np.ndarray) -> dict[str, Any]:
 
 
 def signatures(model: PairModel) -> dict[str, Any]:
-    """Returns the functions of a SavedModel, by signature name."""
-
     def texts(name: str) -> tf.TensorSpec:
         return tf.TensorSpec([None], tf.string, name)
 
@@ -73,7 +119,7 @@ def signatures(model: PairModel) -> dict[str, Any]:
         return {"probabilities": probabilities, "label": tf.gather(model.labels, label)}
 
     @tf.function(input_signature=[], autograph=False)
-    def labels() -> dict[str, tf.Tensor]:
+    def names() -> dict[str, tf.Tensor]:
         return {"labels": tf.constant(model.labels)}
 
     @tf.function(input_signature=[texts("text")], autograph=False)
@@ -81,4 +127,4 @@ def signatures(model: PairModel) -> dict[str, Any]:
         return {"embedding": model.embed(text)}
 
     encoder = {} if model.why_no_embeddings() else {"embed": embed}
-    return {"serving_default": classify, "labels": labels, **encoder}
+    return {"serving_default": classify, "labels": names, **encoder}

@@ -1,8 +1,9 @@
 """Which words a model knows, and their ids."""
 
 import collections
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+import numpy as np
 import tensorflow as tf
 
 from rtezoo.text.tokenizer import EMPTY, as_tensor, fold, refusing_long_text, tokenize
@@ -39,15 +40,27 @@ class Vocabulary:
 def count_words(texts: Sequence[str]) -> collections.Counter[str]:
     """Counts the tokens of `texts`."""
     counts: collections.Counter[str] = collections.Counter()
-    for start in range(0, len(texts), _CHUNK):
-        with refusing_long_text():
-            tokens, _ = tokenize(as_tensor(texts[start : start + _CHUNK]))
+    for tokens, _ in _tokenized(texts):
         words, _, times = tf.unique_with_counts(tokens)
         counts.update(
             dict(zip(map(bytes.decode, words.numpy()), times.numpy().tolist(), strict=True))
         )
     del counts[EMPTY]
     return counts
+
+
+def split_words(texts: Sequence[str]) -> Iterator[list[str]]:
+    """Yields the tokens of each text."""
+    for tokens, lengths in _tokenized(texts):
+        distinct, index = tf.unique(tokens)
+        words = np.array([word.decode() for word in distinct.numpy()], object)[index.numpy()]
+        yield from (text.tolist() for text in np.split(words, np.cumsum(lengths)[:-1]))
+
+
+def _tokenized(texts: Sequence[str]) -> Iterator[tuple[tf.Tensor, tf.Tensor]]:
+    for start in range(0, len(texts), _CHUNK):
+        with refusing_long_text():
+            yield tokenize(as_tensor(texts[start : start + _CHUNK]))
 
 
 def folded(words: Sequence[str]) -> list[str]:

@@ -13,12 +13,11 @@ from rtezoo.data.batches import Batch, Batches
 from rtezoo.errors import RunError
 from rtezoo.layers.recurrent import current_path
 from rtezoo.models.words import WordModel
+from rtezoo.tasks import Loss
 from rtezoo.training.averaging import Average
 from rtezoo.training.optimizers import OPTIMIZERS, Gradient, descend
-from rtezoo.training.progress import Report
+from rtezoo.training.progress import Advance, Report
 from rtezoo.training.schedule import Schedule
-
-Loss = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
 
 
 class Trainer:
@@ -40,27 +39,30 @@ class Trainer:
         self.average = Average(self.variables, options.averaging * batches.steps)
         self.schedule = Schedule(options)
         self.steps = 0
-        self.lanes = threads.LANES if current_path() == "packed" else 1
+        self.lanes = min(threads.LANES, batches.batch_size) if current_path() == "packed" else 1
 
-    def fit(self, score_dev: Callable[[], float], report: Report) -> list[dict[str, Any]]:
-        """Trains until the schedule ends, leaves the best weights, and returns the history."""
+    def fit(self, watch: Callable[[], dict[str, float]], report: Report) -> list[dict[str, Any]]:
+        """Trains until the schedule ends, leaves the best weights, and returns the history.
+
+        `watch` returns what to record after an epoch, with the score to select on as "dev".
+        """
         history = []
         while not self.schedule.done:
             began, rate = time.perf_counter(), self.schedule.rate(0)
-            with report.epoch(self.schedule.epoch + 1, self.batches.size) as advance:
+            with report.epoch(self.schedule.epoch + 1) as advance:
                 loss = self.run_epoch(advance)
             seconds = time.perf_counter() - began
             with self.average.applied():
-                score = score_dev()
-                if improved := self.schedule.finish_epoch(score):
+                watched = watch()
+                if improved := self.schedule.finish_epoch(watched["dev"]):
                     best = [variable.numpy() for variable in self.variables]
             history.append(
                 {
                     "epoch": self.schedule.epoch,
                     "loss": loss,
-                    "dev": score,
+                    **watched,
                     "learning_rate": rate,
-                    "pairs_per_second": self.batches.size / seconds,
+                    "pairs_per_second": self.batches.pairs / seconds,
                 }
             )
             report.finish_epoch(history[-1], improved)
@@ -68,8 +70,8 @@ class Trainer:
             variable.assign(value)
         return history
 
-    def run_epoch(self, advance: Callable[[int, float], None] = lambda *_: None) -> float:
-        """Sees each pair once, and returns the mean loss. `advance` hears (pairs seen, loss)."""
+    def run_epoch(self, advance: Advance = lambda *_: None) -> float:
+        """Sees each unit once, and returns the mean loss."""
         total, seen = 0.0, 0
         batches = iter(self._distributed_epoch())
         for step in range(self.batches.steps):
@@ -84,7 +86,7 @@ class Trainer:
             self.average.update(self.steps)
             size = min(self.batches.batch_size, self.batches.size - seen)
             total, seen = total + loss * size, seen + size
-            advance(seen, total / seen)
+            advance(seen / self.batches.size, self.batches.pairs, total / seen)
         return total / seen
 
     def _distributed_epoch(self) -> Any:
@@ -120,7 +122,7 @@ class Trainer:
         return loss
 
     def _share_of_loss(self, batch: Batch) -> tf.Tensor:
-        losses = self.loss(self.model.network(batch.pairs, training=True), batch.targets)
+        losses = self.loss(self.model, batch)
         return tf.reduce_sum(losses) / tf.cast(batch.size, losses.dtype)
 
     def _complete(self, gradient: Gradient, variable: tf.Variable) -> Gradient:

@@ -7,10 +7,11 @@ gradients that are already summed and clipped, so each replica applies the same 
 
 import abc
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import tensorflow as tf
 
-Gradient = tf.Tensor | tf.IndexedSlices
+Gradient: TypeAlias = tf.Tensor | tf.IndexedSlices
 _EPSILON = 1e-7
 
 
@@ -87,6 +88,26 @@ class RMSProp(Optimizer):
         return {"var": var, "ms": ms, "mom": mom, "rho": 0.9, "momentum": 0.0, "epsilon": _EPSILON}
 
 
+class Adadelta(Optimizer):
+    slot_count = 2
+
+    def update(
+        self, state: Sequence[tf.Variable], gradient: tf.Tensor, rate: tf.Tensor, step: tf.Tensor
+    ) -> None:
+        tf.raw_ops.ResourceApplyAdadelta(**self._arguments(state), lr=rate, grad=gradient)
+
+    def update_rows(
+        self, state: Sequence[tf.Variable], rows: tf.IndexedSlices, rate: tf.Tensor, step: tf.Tensor
+    ) -> None:
+        tf.raw_ops.ResourceSparseApplyAdadelta(
+            **self._arguments(state), lr=rate, grad=rows.values, indices=rows.indices
+        )
+
+    def _arguments(self, state: Sequence[tf.Variable]) -> dict[str, object]:
+        var, squares, steps = (part.handle for part in state)
+        return {"var": var, "accum": squares, "accum_update": steps, "rho": 0.9, "epsilon": 1e-6}
+
+
 class Adam(Optimizer):
     slot_count = 2
     beta1, beta2 = 0.9, 0.999
@@ -121,4 +142,6 @@ class Adam(Optimizer):
             )
 
 
-OPTIMIZERS: dict[str, type[Optimizer]] = {"sgd": SGD, "rmsprop": RMSProp, "adam": Adam}
+OPTIMIZERS: dict[str, type[Optimizer]] = {
+    kind.__name__.lower(): kind for kind in (SGD, RMSProp, Adadelta, Adam)
+}

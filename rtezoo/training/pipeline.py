@@ -8,28 +8,23 @@ from pathlib import Path
 from typing import Any
 
 import keras
-import numpy as np
 import tensorflow as tf
 
 from rtezoo import registry, threads
 from rtezoo.config import Descent
-from rtezoo.data.batches import Batches
 from rtezoo.data.examples import Examples
 from rtezoo.data.tables import Source
-from rtezoo.layers.recurrent import current_path
 from rtezoo.models import building
 from rtezoo.models.base import Spec
 from rtezoo.runs import folder
 from rtezoo.runs.run import Run
-from rtezoo.tasks import entailment
+from rtezoo.tasks import TASKS, entailment
 from rtezoo.text.tokenizer import refusing_long_text
 from rtezoo.text.vectors import VectorSource, load_vectors
 from rtezoo.text.vocabulary import count_words
 from rtezoo.training.loop import Trainer
 from rtezoo.training.progress import Report, log, notices
 from rtezoo.training.splits import Splits, read_splits
-
-_SMALLEST_AUTOMATIC_BATCH = 8
 
 
 def train(
@@ -56,11 +51,11 @@ def train(
         train: A file, a list of files, a data frame or rows. By default, the packaged sample.
         dev: Pairs to select on. By default, a part of `train` is held out.
         test: Pairs to score once, at the end.
-        data: "snli" or "multinli", to download, in place of those three.
+        data: In their place: "snli", "multinli" or "wikiqa", or InsuranceQA's folder.
         out: The run folder to write. With None, nothing is written.
         vectors: gensim `KeyedVectors`, a vector file or a gensim download name.
-        config: "paper" or a YAML recipe, in place of the default recipe's values.
-        columns: The names of the `premise`, `hypothesis` and `label` columns, if unusual.
+        config: A packaged recipe, such as "paper", or a YAML file, to change the default recipe.
+        columns: Unusual names of columns, by role: `premise`, `question`, `label` and so on.
         label_map: New names for labels.
         strategy: A distribution strategy for this machine's devices. By default, one device.
         overwrite: Replace a finished run at `out`, once the new one is complete.
@@ -69,12 +64,14 @@ def train(
     """
     threads.share_cores()
     entry = registry.find(model)
+    fitting: Any
     model_options, fitting = entry.configure(config, options)
     if vectors is not None:
         building.check_takes_vectors(entry)
     with notices(verbose), folder.claim(out, overwrite) as destination, refusing_long_text():
         began = time.perf_counter()
-        splits = read_splits(train, dev, test, data, fitting, columns=columns, label_map=label_map)
+        task, reading = entry.builder.task, {"columns": columns, "label_map": label_map}
+        splits = read_splits(task, train, dev, test, data, fitting, **reading)
         for part in filter(None, splits[1:]):
             count_words(part.texts)  # Refuses an overlong text now, not after the training.
         keras.utils.set_random_seed(fitting.seed)
@@ -82,18 +79,19 @@ def train(
             strategy = strategy or tf.distribute.get_strategy()
             with strategy.scope():
                 run = Run(_new_model(entry, model_options, splits.train, vectors))
-            logs = destination and destination.logs
-            report = Report(fitting.epochs, entailment.METRIC, logs, verbose)
+            logs = destination.logs if destination else None
+            report = Report(fitting.epochs, TASKS[task].METRIC, logs, verbose)
             run.metrics["history"] = _descend(run, splits, fitting, strategy, report)
         else:
             spec = Spec(entry.name, splits.train.labels)
             weights = entailment.label_weights(splits.train, fitting)
             run = Run(entry.builder.fit_directly(model_options, spec, *splits[:2], weights))
         run.metrics["seconds"] = time.perf_counter() - began
-        run.metrics["dev"] = run.evaluate(splits.dev)
-        if splits.test is not None:
-            run.metrics["test"] = run.evaluate(splits.test)
         run.record = {"training": dataclasses.asdict(fitting), "data": splits.record()}
+        policy = run.record["training"].get("questions", "answerable")
+        run.metrics["dev"] = run.evaluate(splits.dev, questions=policy)
+        if splits.test is not None:
+            run.metrics["test"] = run.evaluate(splits.test, questions=policy)
         if isinstance(vectors, str | os.PathLike):
             run.record["vectors"] = Path(vectors).name
         if destination:
@@ -119,19 +117,7 @@ def _new_model(
 def _descend(
     run: Run, splits: Splits, options: Descent, strategy: tf.distribute.Strategy, report: Report
 ) -> list[dict[str, Any]]:
-    enough_steps = max(_SMALLEST_AUTOMATIC_BATCH, len(splits.train) // max(options.min_steps, 1))
-    batches = Batches(
-        splits.train,
-        run.model.word_ids,
-        batch_size=min(options.batch_size, enough_steps)
-        if options.min_steps
-        else options.batch_size,
-        seed=options.seed,
-        bucket=current_path() == "keras",
-    )
-
-    def score_dev() -> float:
-        return float(np.mean(run.decide(splits.dev.pairs())[1] == splits.dev.targets))
-
-    loss = entailment.make_loss(splits.train, options)
-    return Trainer(run.model, loss, batches, options, strategy).fit(score_dev, report)
+    task = TASKS[run.model.task]
+    batches = task.make_batches(splits.train, run.model, options)
+    trainer = Trainer(run.model, task.make_loss(splits.train, options), batches, options, strategy)
+    return trainer.fit(lambda: task.watch(run.model, run.decide, splits.dev, options), report)

@@ -12,6 +12,9 @@ from rich.console import Console
 
 log = logging.getLogger("rtezoo")
 
+Advance = Callable[[float, int, float], None]
+"""Hears the share of an epoch that is done, the pairs in the whole epoch, and the mean loss."""
+
 
 @contextlib.contextmanager
 def notices(verbose: bool) -> Iterator[None]:
@@ -39,8 +42,8 @@ class Report:
         self.events = tf.summary.create_file_writer(str(logs)) if logs else None
 
     @contextlib.contextmanager
-    def epoch(self, number: int, pairs: int) -> Iterator[Callable[[int, float], None]]:
-        """Shows a bar, and yields a function that takes the pairs seen and their mean loss."""
+    def epoch(self, number: int) -> Iterator[Advance]:
+        """Shows a bar while an epoch runs."""
         console = Console(stderr=True)
         bar = progress.Progress(
             f"epoch {number}/{self.epochs}",
@@ -55,28 +58,32 @@ class Report:
             disable=not (self.verbose and (console.is_terminal or console.is_jupyter)),
         )
         with bar:
-            task = bar.add_task("", total=pairs)
+            task = bar.add_task("", total=1)
 
-            def advance(seen: int, loss: float) -> None:
-                speed = seen / max(bar.tasks[0].elapsed or 0, 1e-9)
+            def advance(share: float, pairs: int, loss: float) -> None:
+                speed = share * pairs / max(bar.tasks[0].elapsed or 0, 1e-9)
                 bar.update(
-                    task, completed=seen, description=f"loss {loss:.3f}  {speed:,.0f} pairs/s"
+                    task, completed=share, description=f"loss {loss:.3f}  {speed:,.0f} pairs/s"
                 )
 
             yield advance
 
     def finish_epoch(self, result: Mapping[str, Any], best: bool) -> None:
-        log.info(
-            f"epoch {result['epoch']}/{self.epochs}  loss {result['loss']:.3f}  "
-            f"dev {self.metric} {result['dev']:.2%}  {result['pairs_per_second']:,.0f} pairs/s"
-            + ("  (best)" if best else "")
-        )
+        dev = result["dev"]
+        parts = [
+            f"epoch {result['epoch']}/{self.epochs}",
+            f"loss {result['loss']:.3f}",
+            f"dev accuracy {dev:.2%}" if self.metric == "accuracy" else f"dev MAP {dev:.4f}",
+            *([f"Occam n {result['occam_weight']:.3g}"] if "occam_weight" in result else []),
+            f"{result['pairs_per_second']:,.0f} pairs/s",
+        ]
+        log.info("  ".join(parts) + ("  (best)" if best else ""))
         if self.events is None:
             return
         # `tf.summary.scalar` needs the TensorBoard package; this writes the same events.
         scalars = tf.compat.v1.SummaryMetadata(plugin_data={"plugin_name": "scalars"})
-        values = {name: result[name] for name in ("loss", "learning_rate", "pairs_per_second")}
+        values = {name: value for name, value in result.items() if name not in ("epoch", "dev")}
         with self.events.as_default():
-            for tag, value in {**values, f"dev_{self.metric}": result["dev"]}.items():
+            for tag, value in {**values, f"dev_{self.metric}": dev}.items():
                 tf.summary.write(tag, value, result["epoch"], scalars)
         self.events.flush()

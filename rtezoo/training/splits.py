@@ -4,17 +4,21 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 import rtezoo.data
 from rtezoo.config import Fitting
 from rtezoo.data import downloads
-from rtezoo.data.examples import Examples, read_examples
-from rtezoo.data.tables import Source
-from rtezoo.errors import ConfigError, DataError
+from rtezoo.data.examples import Examples
+from rtezoo.data.questions import is_folder
+from rtezoo.data.tables import Source, separate
+from rtezoo.errors import ConfigError
+from rtezoo.tasks import TASKS
 from rtezoo.training.progress import log
 
 SAMPLE = Path(rtezoo.data.__file__).parent / "sample"
+_SAMPLES = {
+    "entailment": (SAMPLE / "train.csv", SAMPLE / "dev.csv"),
+    "ranking": (SAMPLE / "faq.csv", None),
+}
 
 
 class Splits(NamedTuple):
@@ -34,6 +38,7 @@ def describe(examples: Examples) -> dict[str, Any]:
 
 
 def read_splits(
+    task_name: str,
     train: Source | None,
     dev: Source | None,
     test: Source | None,
@@ -41,39 +46,35 @@ def read_splits(
     options: Fitting,
     **reading: Mapping[Any, Any] | None,
 ) -> Splits:
-    """Reads the given sources, or the download `data`, or else the packaged sample."""
+    """Reads the given sources, or the download or folder `data`, or else the packaged sample."""
+    task = TASKS[task_name]
     if data is not None:
         if not (train is dev is test is None):
             raise ConfigError("Give either --data or --train, --dev and --test, not both.")
         # Test is left for `evaluate`, so that trying recipes does not score it again and again.
-        train, dev, test = *downloads.fetch(data)[:2], None
+        is_own = data not in downloads.DATASETS and is_folder(data)
+        train, dev = (data, data) if is_own else downloads.fetch(data, task_name)[:2]
     elif train is None:
         if not (dev is test is None):
             raise ConfigError("--dev and --test need --train, the pairs to learn from.")
         log.info("No data given: training on the small packaged sample.")
-        train, dev = SAMPLE / "train.csv", SAMPLE / "dev.csv"
+        train, dev = _SAMPLES[task_name]
+    elif dev is None and len(sources := separate(train)) == 1 and is_folder(sources[0]):
+        dev = train
 
-    learn = read_examples(train, **reading)
-    if len(learn.labels) < 2:
-        raise DataError(
-            f"{learn.source}: every pair is {learn.labels[0]!r}. Give two labels or more."
-        )
+    learn = task.read(train, "train", **reading)
+    labels = task.labels(learn)
     select, final = (
-        None if source is None else read_examples(source, **reading).with_labels(learn.labels)
-        for source in (dev, test)
+        None if source is None else task.for_scoring(task.read(source, split, **reading), labels)
+        for split, source in (("dev", dev), ("test", test))
     )
     if select is None:
         learn, select = learn.hold_out(options.hold_out, options.seed)
     splits = Splits(learn, select, final)
     for name, part in splits._asdict().items():
         if part is not None:
-            log.info(f"{name}: {_summary(part, held_out=name == 'dev' and dev is None)}")
+            origin = "held out from" if name == "dev" and dev is None else "from"
+            skipped = f"; {part.skipped:,} unlabelled rows skipped" if part.skipped else ""
+            held = f"{part.source} ({task.summary(part)}){skipped}"
+            log.info(f"{name}: {len(part):,} pairs {origin} {held}")
     return splits
-
-
-def _summary(examples: Examples, held_out: bool) -> str:
-    shares = np.bincount(examples.targets, minlength=len(examples.labels)) / len(examples)
-    balance = ", ".join(f"{n} {s:.0%}" for n, s in zip(examples.labels, shares, strict=True))
-    skipped = f"; {examples.skipped:,} unlabelled rows skipped" if examples.skipped else ""
-    origin = "held out from" if held_out else "from"
-    return f"{len(examples):,} pairs {origin} {examples.source} ({balance}){skipped}"

@@ -117,6 +117,9 @@ def _shares(weights: Sequence[float] | None, count: int) -> np.ndarray:
 
 
 def _check_labels(members: Sequence[Run]) -> None:
+    for member in members:
+        if member.model.task != "entailment":
+            raise ConfigError(f"{_name(member)} is a ranker. Only entailment runs can vote.")
     first, *others = members
     for other in others:
         if {*map(str.casefold, other.labels)} != {*map(str.casefold, first.labels)}:

@@ -8,24 +8,11 @@ import numpy as np
 import pytest
 
 import rtezoo
-from rtezoo.cli.main import COMMANDS, main
+from rtezoo.cli.main import COMMANDS
 from rtezoo.training.splits import SAMPLE
 from tests.support import SMALL, sample
 
 TEST = SAMPLE / "test.csv"
-
-
-@pytest.fixture
-def command(capsys):
-    """Runs a command in this process. Returns its standard output, or its message if it fails."""
-
-    def run(*arguments, fails=False):
-        with pytest.raises(SystemExit) as stop:
-            main([str(argument) for argument in arguments])
-        assert bool(stop.value.code) == fails, stop.value.code
-        return stop.value.code if fails else capsys.readouterr().out
-
-    return run
 
 
 def test_a_tool_script_trains_with_results_on_stdout_and_only_notices_on_stderr(

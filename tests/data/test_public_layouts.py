@@ -1,11 +1,10 @@
-from pathlib import Path
-
 import pytest
 
 from rtezoo.data.examples import read_examples
 from rtezoo.data.tables import read_rows
+from tests.support import SHARED
 
-FORMATS = Path(__file__).resolve().parents[3] / "shared" / "data" / "formats"
+FORMATS = SHARED / "formats"
 NLI = ("entailment", "neutral", "contradiction")
 
 pytestmark = pytest.mark.skipif(

@@ -95,7 +95,7 @@ def test_null_cells_of_a_frame_are_empty():
     frame = pd.DataFrame({"premise": ["a", None], "hypothesis": [7, 8], "label": [1.0, None]})
 
     for each in (frame, frame.convert_dtypes()):
-        assert triples(each) == [("a", "7", "1"), ("", "8", None)]
+        assert triples(each) == [("a", "7", "1"), ("", "8", "")]
 
 
 def test_rows_say_where_they_start_and_keep_every_column(save):

@@ -20,22 +20,31 @@ def model_of(name):
     return support.tiny(name, vocabulary=support.WORDS)
 
 
+def call(model, pairs, **arguments):
+    return model(columns(pairs, model.fields), **arguments)
+
+
+def shape(model, rows):
+    return (rows,) if model.task == "ranking" else (rows, 3)
+
+
 @every_model
 def test_it_builds_with_no_other_argument(name):
     model = rtezoo.build(name)
 
     assert isinstance(model, keras.Model)
-    assert model(columns(PAIRS[:2])).shape == (2, 3)
-    assert model.labels == ("entailment", "neutral", "contradiction")
+    assert model.task == rtezoo.registry.find(name).task
+    assert call(model, PAIRS[:2]).shape == shape(model, 2)
+    assert model.labels in [("entailment", "neutral", "contradiction"), ()]
 
 
 @every_model
 def test_a_pair_scores_the_same_alone_in_any_batch_and_in_any_order(name):
     model = model_of(name)
 
-    together = model(columns(PAIRS)).numpy()
-    alone = [model(columns([pair]))[0] for pair in PAIRS]
-    backwards = model(columns(PAIRS[::-1])).numpy()[::-1]
+    together = call(model, PAIRS).numpy()
+    alone = [call(model, [pair])[0] for pair in PAIRS]
+    backwards = call(model, PAIRS[::-1]).numpy()[::-1]
 
     assert np.ptp(together, axis=0).min() > 1e-3
     np.testing.assert_allclose(together, alone, rtol=1e-4, atol=1e-5)
@@ -44,7 +53,7 @@ def test_a_pair_scores_the_same_alone_in_any_batch_and_in_any_order(name):
 
 def gradients(model, pairs):
     with tf.GradientTape() as tape:
-        logits = model(columns(pairs), training=True)
+        logits = call(model, pairs, training=True)
         loss = tf.reduce_sum(tf.sin(logits))
     found = tape.gradient(loss, model.trainable_weights)
     return logits.numpy(), [tf.convert_to_tensor(gradient).numpy() for gradient in found]
@@ -61,7 +70,7 @@ def test_empty_text_gives_finite_outputs_and_gradients(name):
 def test_an_empty_batch_gives_no_rows_and_zero_gradients(name):
     logits, found = gradients(model_of(name), [])
 
-    assert logits.shape == (0, 3)
+    assert logits.shape == shape(model_of(name), 0)
     assert not any(gradient.any() for gradient in found)
 
 
@@ -82,18 +91,21 @@ def test_keras_fits_it_to_32_examples_then_saves_and_loads_it(name, tmp_path):
     keras.utils.set_random_seed(0)
     options = support.small_options(name)
     model = rtezoo.build(name, **{k: 1024 if k == "buckets" else 2 * v for k, v in options.items()})
-    targets = [model.labels.index(row[2]) for row in rows]
-    data = tf.data.Dataset.from_tensor_slices((columns(rows), targets)).batch(32)
-    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+    if model.task == "ranking":
+        targets, loss = [1.0 if row[2] == "entailment" else -1.0 for row in rows], "mse"
+    else:
+        targets = [model.labels.index(row[2]) for row in rows]
+        loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+    data = tf.data.Dataset.from_tensor_slices((columns(rows, model.fields), targets)).batch(32)
 
     model.compile(keras.optimizers.Adam(0.02), loss)
     model.fit(data.repeat(100), verbose=0, shuffle=False)
     model.save(tmp_path / "model.keras")
     loaded = keras.saving.load_model(tmp_path / "model.keras")
 
-    logits = model(columns(rows)).numpy()
-    assert logits.argmax(axis=1).tolist() == targets
-    np.testing.assert_array_equal(loaded(columns(rows)), logits)
+    outputs = call(model, rows).numpy()
+    assert (outputs.argmax(axis=1) if model.labels else np.sign(outputs)).tolist() == targets
+    np.testing.assert_array_equal(call(loaded, rows), outputs)
 
 
 def test_moved_runs_and_their_exports_equal_the_models_in_a_fresh_process(tmp_path):
@@ -104,6 +116,7 @@ def test_moved_runs_and_their_exports_equal_the_models_in_a_fresh_process(tmp_pa
 
     for script in (support.LOAD_RUNS, support.LOAD_EXPORTS):
         results = support.in_fresh_process(script, *(tmp_path / "after" / name for name in NAMES))
-        for name, probabilities in zip(NAMES, results, strict=True):
-            expected = tf.nn.softmax(model_of(name)(columns(PAIRS)))
-            np.testing.assert_allclose(probabilities, expected, atol=1e-5, err_msg=name)
+        for name, result in zip(NAMES, results, strict=True):
+            outputs = call(model_of(name), PAIRS)
+            expected = tf.nn.softmax(outputs) if model_of(name).labels else outputs
+            np.testing.assert_allclose(result, expected, atol=1e-5, err_msg=name)

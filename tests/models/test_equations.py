@@ -9,7 +9,7 @@ from rtezoo.layers.recurrent import use_path
 from tests.models import equations
 from tests.support import PAIRS, WORDS, columns, keyed_vectors, tiny
 
-NEURAL = [name for name in rtezoo.list_models() if name != "feature_lr"]
+NEURAL = [name for name in rtezoo.list_models("entailment") if name != "feature_lr"]
 ATTENTION = [
     ("attention_lstm", {"encoding": encoding, "attention": attention})
     for encoding in ("concatenated", "conditional")

@@ -1,11 +1,8 @@
 """The `paper` recipes build at the published sizes and train; see docs/models.md."""
 
-from importlib import resources
-
 import keras
 import numpy as np
 import pytest
-import yaml
 
 import rtezoo
 from rtezoo import registry
@@ -44,7 +41,7 @@ def test_parameter_counts_are_near_the_published_ones(name, options, ours, publi
     assert parameters(name, **options) == ours == pytest.approx(published, rel=tolerance)
 
 
-@pytest.mark.parametrize("name", rtezoo.list_models())
+@pytest.mark.parametrize("name", rtezoo.list_models("entailment"))
 def test_a_paper_recipe_takes_training_steps(name):
     rows = [("A dog runs", "An animal", "yes"), ("Two dogs", "A man", "no")]
     if name == "feature_lr":
@@ -73,6 +70,6 @@ def test_a_paper_recipe_takes_training_steps(name):
 
 @pytest.mark.parametrize("name", rtezoo.list_models())
 def test_a_paper_recipe_inherits_nothing_from_the_default_one(name):
-    paper = yaml.safe_load((resources.files("zoo_configs") / "paper" / f"{name}.yaml").read_bytes())
+    paper = registry.packaged_recipe(f"paper/{name}")
 
     assert set(registry.find(name).defaults) <= set(paper["options"])

@@ -4,7 +4,7 @@ import pytest
 import tensorflow as tf
 
 import rtezoo
-from rtezoo.config import Descent
+from rtezoo.config import Classifying, Descent
 from rtezoo.data.batches import Batches
 from rtezoo.data.examples import read_examples
 from rtezoo.layers.recurrent import use_path
@@ -21,7 +21,7 @@ EXAMPLES = read_examples(ROWS)
 
 
 def trainer_for(name="infersent_lstm", strategy=None, **options):
-    strategy, options = strategy or tf.distribute.get_strategy(), Descent(**options)
+    strategy, options = strategy or tf.distribute.get_strategy(), Classifying(**options)
     with strategy.scope():
         model = tiny(name)
     batches = Batches(EXAMPLES, model.word_ids, batch_size=options.batch_size, seed=0)
@@ -79,9 +79,9 @@ def test_two_replicas_and_the_gpu_path_reach_the_weights_of_one_cpu():
     trainers = [trainer_for(**options), trainer_for(strategy=mirrored, **options)]
     with use_path("keras"):
         trainers.append(trainer_for(**options))
-        trainers[2].fit(lambda: 0.0, Report(1, "accuracy", None, False))
+        trainers[2].fit(lambda: {"dev": 0.0}, Report(1, "accuracy", None, False))
     for trainer in trainers[:2]:
-        trainer.fit(lambda: 0.0, Report(1, "accuracy", None, False))
+        trainer.fit(lambda: {"dev": 0.0}, Report(1, "accuracy", None, False))
 
     for one, *others in zip(*(trainer.variables for trainer in trainers), strict=True):
         for other in others:
@@ -93,7 +93,7 @@ def test_it_stops_early_and_keeps_the_best_epochs_weights():
 
     def score_dev():
         seen.append(trainer.model.classifier.kernel.numpy())
-        return [0.5, 0.7, 0.6, 0.7][len(seen) - 1]
+        return {"dev": [0.5, 0.7, 0.6, 0.7][len(seen) - 1]}
 
     history = trainer.fit(score_dev, Report(9, "accuracy", None, False))
 
@@ -133,6 +133,8 @@ def test_an_optimizer_equals_kerass(name, sparse):
     start = random.normal(size=(3, 2)).astype(np.float32)
     ours, theirs = tf.Variable(start), keras.Variable(start)
     optimizer, reference = OPTIMIZERS[name]([ours]), keras.optimizers.get(name)
+    if name == "adadelta":
+        reference = keras.optimizers.Adadelta(rho=0.9, epsilon=1e-6)
     reference.learning_rate = 0.1
 
     for step in range(1, 5):

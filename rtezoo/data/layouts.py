@@ -1,0 +1,80 @@
+"""What a table is read for, and the names that its columns usually have.
+
+Names are in lower case, without spaces or punctuation. An earlier line wins over a later one.
+"""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+
+class Layout(NamedTuple):
+    """The roles of a table's columns.
+
+    Attributes:
+        texts: The roles of the columns of text.
+        text_names: Usual names for those columns, one per role.
+        label_names: Usual names for the label; those on one line are rivals.
+        id_names: Usual names for each optional id, by its role.
+        needs_label: Whether labelled rows must have a label column.
+    """
+
+    texts: tuple[str, ...]
+    text_names: Sequence[Sequence[str]]
+    label_names: Sequence[Sequence[str]] = ((),)
+    id_names: Mapping[str, Sequence[str]] = {}
+    needs_label: bool = False
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        return *self.texts, "label", *self.id_names
+
+
+PAIRS = Layout(
+    texts=("premise", "hypothesis"),
+    text_names=(
+        ("premise", "hypothesis"),
+        ("sentence1", "sentence2"),
+        ("sentencea", "sentenceb"),
+        ("sent1", "sent2"),
+        ("s1", "s2"),
+        ("text1", "text2"),
+        ("texta", "textb"),
+        ("question1", "question2"),
+        ("1string", "2string"),
+        ("text", "hypothesis"),
+        ("context", "hypothesis"),
+        ("evidence", "claim"),
+        ("question", "sentence"),
+        ("question", "answer"),
+    ),
+    label_names=(
+        ("goldlabel", "raprapgoldlabel"),  # The second opens some copies of snli_1.0_train.txt.
+        ("label",),
+        ("entailmentlabel", "entailmentjudgment", "isduplicate"),
+        ("labels", "gold", "class", "target", "relation", "quality"),
+    ),
+    needs_label=True,
+)
+
+_QUESTION = ("question", "questions", "query")
+_ANSWER = ("answer", "answers", "candidate", "sentence", "passage", "response", "document", "text")
+
+QUESTIONS = Layout(
+    texts=("question", "answer"),
+    text_names=tuple(itertools.product(_QUESTION, _ANSWER)),
+    label_names=(
+        ("label",),
+        ("labels", "relevance", "relevant", "isrelevant", "correct", "iscorrect", "gold", "target"),
+    ),
+    id_names={
+        "question_id": ("questionid", "qid", "queryid"),
+        "answer_id": ("answerid", "aid", "sentenceid", "passageid", "pid", "docid"),
+    },
+)
+
+CANDIDATES = Layout(
+    texts=("answer",),
+    text_names=[(name,) for name in (*_ANSWER, "candidates")],
+    id_names={"answer_id": QUESTIONS.id_names["answer_id"]},
+)

@@ -1,0 +1,44 @@
+"""Reads TrecQA's pseudo-XML, which has no root element and escapes nothing."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from rtezoo.data.files import read_lines
+from rtezoo.data.grids import Record
+from rtezoo.errors import DataError
+
+_OPENING = re.compile(r"""<QApairs id=['"](.*)['"]>""")
+_LABELS = {"<positive>": "1", "<negative>": "0"}
+
+
+def read_trecqa(path: Path) -> Iterator[Record]:
+    """Yields a record per candidate. A block's first line is its tokens; the rest is not used."""
+    lines = ((n, line.strip()) for n, line in enumerate(read_lines(path), 1) if line.strip())
+    name = question = None
+    number = 0
+    for number, line in lines:
+        if opening := _OPENING.fullmatch(line):
+            name, question = opening[1], None
+        elif name is None:
+            raise _unexpected(path, number, f"{line[:40]!r}, not <QApairs id='...'>")
+        elif line == "</QApairs>":
+            name = None
+        elif line == "<question>" or line in _LABELS:
+            text = next(lines, (0, ""))[1].replace("\t", " ")
+            if line == "<question>":
+                question = text
+            elif question is None:
+                raise _unexpected(path, number, "a candidate before its <question>")
+            else:
+                cells = {"qid": name, "question": question, "answer": text, "label": _LABELS[line]}
+                yield f"{path.name}:{number}", cells
+    if name is not None:
+        raise _unexpected(path, number, "the end of the file, not </QApairs>")
+
+
+def _unexpected(path: Path, number: int, found: str) -> DataError:
+    return DataError(
+        f"{path.name}:{number}: got {found}. The only XML that is read is a whole TrecQA file; "
+        "save other data as .csv or .jsonl."
+    )

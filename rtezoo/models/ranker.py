@@ -1,0 +1,114 @@
+"""What the rankers share: one BiGRU reads question and answer, and their vectors are compared.
+
+cosine   s = xᵀy / (‖x‖ ‖y‖)
+gesd     s = σ(xᵀy + 1) / (1 + ‖x − y‖)
+"""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import keras
+import tensorflow as tf
+
+from rtezoo import config
+from rtezoo.config import option
+from rtezoo.layers import pooling
+from rtezoo.layers.gated import SteeredGRU
+from rtezoo.layers.lexical import LexicalScore
+from rtezoo.layers.recurrent import Bidirectional
+from rtezoo.layers.sequences import Pairs, Sequences, Words, dots
+from rtezoo.models.base import Spec
+from rtezoo.models.words import WordModel, WordOptions
+
+
+@dataclass(frozen=True)
+class RankerOptions(WordOptions):
+    units: int = option(165, "Size of the GRU's state, per direction.", least=1)
+    pooling: Literal["mean", "max"] = option("mean", "How states become a sentence's vector.")
+    similarity: Literal["cosine", "gesd"] = option("cosine", "How two vectors become a score.")
+    lexical: float = option(0.0, "Starting weight of a learned BM25-like score; 0 adds none.")
+    dropout: float = option(0.0, "Dropout on the two vectors.", below=1)
+
+
+class Asked(NamedTuple):
+    """The distinct questions' vectors r_q, and for each pair the number of its question."""
+
+    vectors: tf.Tensor
+    of: tf.Tensor
+
+
+class Reading(NamedTuple):
+    """What a ranker makes of each pair.
+
+    Attributes:
+        scores: `(pairs,)`.
+        attention: The weight of each of the answer's tokens, `(tokens,)`, if it has one.
+        occam: `(pairs,)`: the weight n of the penalty on those weights, if there is one.
+    """
+
+    scores: tf.Tensor
+    attention: Sequences | None
+    occam: tf.Tensor | None
+
+
+class Ranker(WordModel):
+    """A model from `{"question": texts, "answer": texts}` to scores, `(pairs,)`.
+
+    A subclass supplies `read_answers`.
+    """
+
+    Options = RankerOptions
+    Fitting = config.Ranking
+    task = "ranking"
+    fields = ("question", "answer")
+    has_attention = True
+
+    def __init__(self, options: RankerOptions, spec: Spec) -> None:
+        super().__init__(options, dataclasses.replace(spec, labels=()))
+        self.gru = Bidirectional(SteeredGRU, options.vector_size, options.units)
+        self.pool = pooling.mean if options.pooling == "mean" else pooling.maximum
+        self.dropout = keras.layers.Dropout(options.dropout)
+        if options.lexical:
+            self.lexical = LexicalScore(options.vector_size, len(spec.vocabulary), options.lexical)
+
+    def read_answers(
+        self, words: Words, answers: tf.Tensor, asked: Asked, training: bool
+    ) -> tuple[tf.Tensor, Sequences | None]:
+        """Returns r_a and any attention for the sentences of `words` numbered `answers`."""
+        raise NotImplementedError
+
+    def occam_weight(self, r_q: tf.Tensor) -> tf.Tensor | None:
+        return None
+
+    def read(self, batch: Pairs, training: bool = False) -> Reading:
+        words = self.embedding(batch.sentences, training=training)
+        distinct, question_of = tf.unique(batch.first)
+        questions = words.take(distinct)
+        asked = Asked(self.pool(self.gru(questions, training=training)), question_of)
+        r_a, attention = self.read_answers(words, batch.second, asked, training)
+        r_q = tf.gather(self.dropout(asked.vectors, training=training), question_of)
+        scores = self.compare(r_q, self.dropout(r_a, training=training))[:, 0]
+        if self.options.lexical:
+            question_ids, answer_ids = batch.sides()
+            scores += self.lexical(question_ids, questions.take(question_of), answer_ids)
+        n = self.occam_weight(asked.vectors)
+        return Reading(scores, attention, None if n is None else tf.gather(n, question_of))
+
+    def compare(self, x: tf.Tensor, y: tf.Tensor) -> tf.Tensor:
+        if self.options.similarity == "gesd":
+            return tf.sigmoid(dots(x, y) + 1) / (1 + tf.sqrt(dots(x - y, x - y) + 1e-12))
+        return dots(tf.math.l2_normalize(x, axis=1), tf.math.l2_normalize(y, axis=1))
+
+    def network(self, batch: Pairs, training: bool = False) -> tf.Tensor:
+        return self.read(batch, training).scores
+
+    def decide(self, inputs: Mapping[str, tf.Tensor]) -> tuple[tf.Tensor, ...]:
+        return (self(inputs),)
+
+    def why_no_embeddings(self) -> str:
+        return "it is trained to rank answers, so use `rank`"
+
+    def compute_output_spec(self, *args: object, **kwargs: object) -> keras.KerasTensor:
+        return keras.KerasTensor((None,))

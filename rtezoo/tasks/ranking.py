@@ -1,0 +1,135 @@
+"""Answer selection: one score for each candidate, by which a question's candidates are ordered."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import tensorflow as tf
+
+from rtezoo.config import Ranking
+from rtezoo.data.batches import Batch, Batches
+from rtezoo.data.question_batches import QuestionBatches
+from rtezoo.data.questions import Questions, read_questions
+from rtezoo.data.tables import Source
+from rtezoo.errors import DataError
+from rtezoo.layers import pooling
+from rtezoo.layers.sequences import Sequences
+from rtezoo.models.ranker import Ranker
+from rtezoo.tasks import rank_metrics
+from rtezoo.text.bm25 import BM25
+
+if TYPE_CHECKING:
+    from rtezoo.tasks import Decide, Loss
+
+METRIC = "map"
+_WATCHED_QUESTIONS = 256
+
+
+def read(source: Source, split: str, **reading: Any) -> Questions:
+    return read_questions(source, split=split, **reading)
+
+
+def labels(train: Questions) -> tuple[str, ...]:
+    return ()
+
+
+def for_scoring(examples: Questions, labels: tuple[str, ...]) -> Questions:
+    return examples.with_wrong_answers() if examples.targets.all() else examples
+
+
+def summary(examples: Questions) -> str:
+    return f"{len(examples.sizes):,} questions, {np.count_nonzero(examples.rights):,} answerable"
+
+
+def make_batches(examples: Questions, model: Ranker, options: Ranking) -> Batches:
+    sizes = {"batch_size": options.batch_size, "min_steps": options.min_steps}
+    return QuestionBatches(examples, model.word_ids, options, **sizes)
+
+
+def make_loss(examples: Questions, options: Ranking) -> "Loss":
+    """A question's loss is the mean of max(0, M − s⁺ + s⁻) over its right and wrong answers.
+
+    The Occam penalty is the mean of its right answers' and its wrong answers'.
+    """
+
+    def loss(model: Ranker, batch: Batch) -> tf.Tensor:
+        scores, attention, n = model.read(batch.pairs, training=True)
+        questions = Sequences(scores, tf.unique_with_counts(batch.pairs.first).count)
+        sides = batch.targets == 1, batch.targets == 0
+        right, wrong = map(questions.keep, sides)
+        rivals = wrong.take(right.rows)
+        hinge = tf.nn.relu(options.margin - rivals.spread(right.values) + rivals.values)
+        reduce = pooling.maximum if options.hardest else pooling.mean
+        losses = pooling.mean(right.like(reduce(rivals.like(hinge[:, None]))))
+        if n is not None and attention is not None:
+            penalties = questions.like((n * attention.total())[:, None])
+            losses += tf.add_n([pooling.mean(penalties.keep(side)) for side in sides]) / 2
+        return losses[:, 0]
+
+    return loss
+
+
+def watch(model: Ranker, decide: "Decide", dev: Questions, options: Ranking) -> dict[str, float]:
+    kept = _kept(dev, options.questions)
+    watched = {"dev": _means(kept, _scores(decide, kept))[METRIC]}
+    if getattr(model.options, "occam", False):
+        texts = [dev.texts[n] for n in np.unique(dev.first)[:_WATCHED_QUESTIONS]]
+        batch = model.preprocess(tf.constant(texts), tf.fill([len(texts)], ""))
+        watched["occam_weight"] = float(np.mean(np.asarray(model.read(batch).occam)))
+    return watched
+
+
+def score(decide: "Decide", examples: Questions, questions: str) -> dict[str, Any]:
+    """Returns the model's metrics, and under `baselines` those of BM25 and of a random order."""
+    questions = Ranking.pick({"questions": questions}).questions
+    kept = _kept(examples, questions)
+    bm25 = BM25(kept.texts, np.unique(kept.second)).scores(kept.first, kept.second)
+    return {
+        "examples": len(kept),
+        "skipped": examples.skipped,
+        "policy": questions,
+        "questions": len(kept.sizes),
+        "left_out": len(examples.sizes) - len(kept.sizes),
+        **_means(kept, _scores(decide, kept)),
+        "baselines": {"bm25": _means(kept, bm25), "chance": _means(kept, np.zeros(len(kept)))},
+    }
+
+
+def signatures(model: Ranker) -> dict[str, Any]:
+    def texts(name: str) -> tf.TensorSpec:
+        return tf.TensorSpec([None], tf.string, name)
+
+    @tf.function(input_signature=[*map(texts, model.fields)], autograph=False)
+    def score_pairs(question: tf.Tensor, answer: tf.Tensor) -> dict[str, tf.Tensor]:
+        return {"score": model({"question": question, "answer": answer})}
+
+    one = tf.TensorSpec(None, tf.string, "question")  # A scalar, or a list of one.
+
+    @tf.function(input_signature=[one, texts("candidates")], autograph=False)
+    def rank(question: tf.Tensor, candidates: tf.Tensor) -> dict[str, tf.Tensor]:
+        is_one = tf.equal(tf.size(question), 1)
+        check = tf.raw_ops.Assert(condition=is_one, data=["Expected one question."])
+        with tf.control_dependencies([check]):
+            repeated = tf.fill(tf.shape(candidates), tf.reshape(question, []))
+        return {"score": model({"question": repeated, "answer": candidates})}
+
+    return {"serving_default": score_pairs, "rank": rank}
+
+
+def _kept(examples: Questions, policy: str) -> Questions:
+    rights = examples.rights
+    kept = (policy == "all") | ((rights > 0) & ((policy != "clean") | (rights < examples.sizes)))
+    if not kept.any():
+        raise DataError(f"{examples.source}: no question has both a right and a wrong answer.")
+    return examples.select(kept[examples.groups])
+
+
+def _scores(decide: "Decide", examples: Questions) -> np.ndarray:
+    """Scores a repeated pair once, so that rounding cannot break its tie."""
+    keys = examples.first.astype(np.int64) * len(examples.texts) + examples.second
+    _, distinct, place = np.unique(keys, return_index=True, return_inverse=True)
+    return decide(examples.select(distinct).pairs())[0][place]
+
+
+def _means(examples: Questions, scores: np.ndarray) -> dict[str, float]:
+    values = rank_metrics.per_question(examples.groups, examples.targets, scores)
+    return dict(zip(rank_metrics.NAMES, values.mean(axis=1).tolist(), strict=True))

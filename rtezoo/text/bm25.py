@@ -1,0 +1,57 @@
+"""BM25 over the tokenizer's words: a baseline for rankers, and a source of hard negatives."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rtezoo.text.english import FUNCTION_WORDS
+from rtezoo.text.vocabulary import split_words
+
+_PAIRS_AT_ONCE = 50_000
+
+
+class BM25:
+    """Lucene's form, with k1 = 1.5 and b = 0.75, less punctuation and English function words.
+
+    Args:
+        texts: Questions and answers. The methods take places in this list.
+        answers: The sorted places of the answers, which are the corpus.
+    """
+
+    def __init__(self, texts: Sequence[str], answers: np.ndarray) -> None:
+        import bm25s
+        from scipy import sparse
+
+        ids: dict[str, int] = {}
+        words = [[ids.setdefault(w, len(ids)) for w in text] for text in split_words(texts)]
+        counted = [word not in FUNCTION_WORDS and any(map(str.isalnum, word)) for word in ids]
+        words = [[word for word in text if counted[word]] for text in words]
+        index = bm25s.BM25()
+        with np.errstate(invalid="ignore"):  # Answers with no counted word have no mean length.
+            index.index(([words[n] for n in answers], ids), False, show_progress=False)
+        parts = tuple(index.scores[part] for part in ("data", "indices", "indptr"))
+        self.answers = answers
+        self.weights = sparse.csc_array(parts, (len(answers), len(ids))).tocsr()
+        starts = np.cumsum([0, *map(len, words)])
+        flat = np.fromiter((word for text in words for word in text), np.int64)
+        self.counts = sparse.csr_array((np.ones(len(flat)), flat, starts), (len(texts), len(ids)))
+        self.counts.sum_duplicates()
+
+    def scores(self, questions: np.ndarray, answers: np.ndarray) -> np.ndarray:
+        """Returns the score of each pair."""
+        rows = np.searchsorted(self.answers, answers)
+        parts = (slice(n, n + _PAIRS_AT_ONCE) for n in range(0, len(rows), _PAIRS_AT_ONCE))
+        return np.concatenate(
+            [(self.counts[questions[part]] * self.weights[rows[part]]).sum(1) for part in parts]
+        )
+
+    def best(self, questions: np.ndarray, count: int) -> list[np.ndarray]:
+        """Returns up to `count` answers for each question: the best that share a word with it."""
+        by_word, found = self.weights.T.tocsr(), []
+        for start in range(0, len(questions), 256):
+            scores = self.counts[questions[start : start + 256]] @ by_word
+            for row in map(slice, scores.indptr[:-1], scores.indptr[1:]):
+                values = scores.data[row]
+                top = np.argpartition(-values, count)[:count] if len(values) > count else ...
+                found.append(self.answers[scores.indices[row][top]])
+        return found

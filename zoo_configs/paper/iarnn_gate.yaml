@@ -1,0 +1,1 @@
+base: paper/ranking/wikiqa

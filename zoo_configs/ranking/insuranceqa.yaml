@@ -1,0 +1,1 @@
+base: ranking/wikiqa

@@ -1,0 +1,3 @@
+base: ranking/wikiqa
+options:
+  questions: clean

@@ -1,0 +1,16 @@
+# The rankers' default: short answers, and about a thousand questions.
+options:
+  units: 64
+  pooling: mean
+  lexical: 0.5
+  input_dropout: 0.2
+  dropout: 0.1
+  margin: 0.15
+  negatives: 10
+  epochs: 6
+  batch_size: 8
+  min_steps: 0
+  learning_rate: 0.001
+  anneal: true
+  clip_norm: 5
+  averaging: 1
