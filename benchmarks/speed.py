@@ -1,15 +1,13 @@
 """Times rtezoo beside stock Keras, PyTorch, ONNX Runtime and scikit-learn, and prints a table.
 
     python -m benchmarks.speed --data=train.jsonl [--models=NAME,...]
+    python -m benchmarks.speed --data=WikiQA-train.tsv --rankers
 
 docs/results.md describes the method.
 """
 
-import dataclasses
 import functools
-import statistics
 import sys
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -17,14 +15,18 @@ import numpy as np
 from absl import app, flags
 
 import rtezoo
-from benchmarks.peers.case import BATCH, Case, Ids, seconds
+from benchmarks import ranker_race
+from benchmarks.peers.case import BATCH, Case, seconds
 from benchmarks.peers.worker import LIBRARIES, Worker
+from benchmarks.racing import Timers, as_case, frozen_model, in_turns, padded
 from benchmarks.tables import hardware, markdown, write_section
 from rtezoo import registry
 from rtezoo.cli.common import mapping, start_tensorflow
 from rtezoo.data.examples import Examples, read_examples
+from rtezoo.data.questions import read_questions
 
 DATA = flags.DEFINE_string("data", None, "Labelled pairs.", required=True)
+RANKERS = flags.DEFINE_bool("rankers", False, "Time the rankers; --data then holds questions.")
 MODELS = flags.DEFINE_list("models", None, "By default, all of them.")
 SET = flags.DEFINE_multi_string("set", [], "OPTION=VALUE for every neural model.")
 BATCHES = flags.DEFINE_integer("batches", 12, f"Batches of {BATCH} pairs in a timed pass.")
@@ -32,8 +34,12 @@ ROUNDS = flags.DEFINE_integer("rounds", 5, "Timed passes of each contestant, in 
 DETAILS = flags.DEFINE_bool("details", False, "Show every peer, not just the fastest.")
 WRITE = flags.DEFINE_bool("write", False, "Put the table in docs/results.md too.")
 
-JOBS = {"predict": "predict, batch by batch", "bulk": "predict, all at once", "train": "train"}
-Timers = Mapping[str, Callable[[], float | None]]
+JOBS = {
+    "predict": "predict, batch by batch",
+    "bulk": "predict, all at once",
+    "train": "train",
+    "rerank": "rerank 500",
+}
 
 
 def main(_: Sequence[str]) -> None:
@@ -41,11 +47,17 @@ def main(_: Sequence[str]) -> None:
     from rtezoo import threads
 
     threads.share_cores()
-    examples = without_repeats(read_examples(DATA.value))
-    workers = [Worker(library) for library in LIBRARIES]
+    task = "ranking" if RANKERS.value else "entailment"
+    examples: Any = (
+        read_questions(DATA.value) if RANKERS.value else without_repeats(read_examples(DATA.value))
+    )
+    workers = [Worker(library) for library in LIBRARIES[task]]
     rows, notes = [], []
-    for name in MODELS.value or rtezoo.list_models("entailment"):
-        if name == "feature_lr":
+    for name in MODELS.value or rtezoo.list_models(task):
+        if RANKERS.value:
+            overrides = mapping("set", SET.value, "=")
+            results = ranker_race.race(name, examples, overrides, workers, ROUNDS.value)
+        elif name == "feature_lr":
             results = dict(race_feature_lr(examples))
         else:
             case, results = race(name, first(examples, BATCH * BATCHES.value), workers)
@@ -62,7 +74,7 @@ def main(_: Sequence[str]) -> None:
     report = "\n\n".join([markdown(header, rows, numbers=3), *notes, hardware()])
     print(report)
     if WRITE.value:
-        write_section("speed", report)
+        write_section(f"{task} speed", report)
 
 
 def without_repeats(examples: Examples) -> Examples:
@@ -81,17 +93,6 @@ def first(examples: Examples, count: int) -> Examples:
     return read_examples([(*pair, examples.labels[target]) for pair, target in rows])
 
 
-def in_turns(timers: Timers, pairs: int, rounds: int) -> dict[str, float]:
-    """Returns each contestant's median pairs/s, after a pass to warm up."""
-    timers = {name: timer for name, timer in timers.items() if timer() is not None}
-    times: dict[str, list[Any]] = {name: [] for name in timers}
-    for _ in range(rounds):
-        for name, timer in timers.items():
-            time.sleep(0.05)  # Lets the last library's threads stop spinning.
-            times[name].append(timer())
-    return {name: pairs / statistics.median(values) for name, values in times.items()}
-
-
 def race(
     name: str, examples: Examples, workers: Sequence[Worker]
 ) -> tuple[Case, dict[str, dict[str, float]]]:
@@ -101,23 +102,21 @@ def race(
 
     from rtezoo.config import Classifying
     from rtezoo.data.batches import Batches
-    from rtezoo.models.building import assemble
     from rtezoo.tasks import entailment
-    from rtezoo.text.vectors import Vectors
-    from rtezoo.text.vocabulary import count_words
     from rtezoo.training.loop import Trainer
 
-    entry = registry.find(name)
-    no_dropout = {key: 0 for key in entry.builder.Options.names() if key.endswith("dropout")}
-    options, _ = entry.configure(overrides=no_dropout | mapping("set", SET.value, "="))
-    words = list(count_words(examples.texts))
-    table = np.random.default_rng(0).normal(0, 0.4, (len(words), 300)).astype(np.float32)
-    model: Any = assemble(entry, options, examples.labels, words, Vectors(words, table))
+    model, table = frozen_model(name, examples, mapping("set", SET.value, "="))
     batches = Batches(examples, model.word_ids, batch_size=BATCH, seed=0)
     order = batches.order(0)
     everything = list(examples.pairs())
     pairs = [everything[number] for number in order]
-    case = as_case(model, table, pairs, examples.targets[order])
+    lengths = padded(model, *zip(*pairs, strict=True))
+    by_length = np.lexsort((lengths.hypothesis_lengths, lengths.premise_lengths // 4))
+    layouts = (
+        [padded(model, *zip(*batch, strict=True)) for batch in in_batches(each)]
+        for each in (pairs, [pairs[number] for number in by_length])
+    )
+    case = as_case(model, table, *layouts, in_batches(examples.targets[order].astype(np.int64)))
 
     run, peers = rtezoo.Run(model), {}
     expected = run.predict_proba(pairs)
@@ -141,39 +140,6 @@ def race(
 
 def in_batches(items: Any) -> list[Any]:
     return [items[start : start + BATCH] for start in range(0, len(items), BATCH)]
-
-
-def as_case(model: Any, table: np.ndarray, pairs: Sequence[Any], targets: np.ndarray) -> Case:
-    """Tokenises and pads for the peers, outside their timing."""
-
-    def padded(batch: Sequence[tuple[str, str]]) -> Ids:
-        sides = [model.word_ids(list(texts)) for texts in zip(*batch, strict=True)]
-        parts = [part for side in sides for part in (side.padded()[0], side.lengths)]
-        return Ids(*(part.numpy().astype(np.int64) for part in parts))
-
-    lengths = padded(pairs)
-    order = np.lexsort((lengths.hypothesis_lengths, lengths.premise_lengths // 4))
-    return Case(
-        model.name,
-        dataclasses.asdict(model.options),
-        {path: w for path, w in weights_by_path(model) if not path.startswith("embedding")},
-        table,
-        [*map(padded, in_batches(pairs))],
-        [*map(padded, in_batches([pairs[number] for number in order]))],
-        in_batches(targets.astype(np.int64)),
-    )
-
-
-def weights_by_path(value: Any, path: str = "") -> Iterator[tuple[str, np.ndarray]]:
-    import keras
-
-    if isinstance(value, keras.Variable):
-        yield path[1:], value.numpy()
-    elif isinstance(value, keras.Layer | list):
-        children = enumerate(value) if isinstance(value, list) else vars(value).items()
-        for name, child in children:
-            if name == "_kernel" or not str(name).startswith("_"):
-                yield from weights_by_path(child, f"{path}.{str(name).lstrip('_')}")
 
 
 def share_of_peak(case: Case, results: Mapping[str, Mapping[str, float]], peak: float) -> str:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 BATCH = 128
+MARGIN = 0.15  # Of the rankers' hinge loss.
 
 
 class Ids(NamedTuple):

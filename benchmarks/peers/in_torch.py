@@ -12,7 +12,7 @@ from benchmarks.peers.case import Case, Ids, Peer
 
 def peers(case: Case) -> dict[str, Peer]:
     layouts = ["padded"] if case.name.endswith("hconvnet") else ["packed", "padded"]
-    return {f"PyTorch, {layout}": _peer(build(case, layout == "packed")) for layout in layouts}
+    return {f"PyTorch, {layout}": as_peer(build(case, layout == "packed")) for layout in layouts}
 
 
 def build(case: Case, packed: bool) -> nn.Module:
@@ -20,7 +20,7 @@ def build(case: Case, packed: bool) -> nn.Module:
     return kinds.get(case.name, Siamese)(case, packed)
 
 
-def _peer(model: nn.Module) -> Peer:
+def as_peer(model: nn.Module, loss: Any = nn.functional.cross_entropy) -> Peer:
     optimizer = torch.optim.Adam([p for p in model.parameters() if p.requires_grad], fused=True)
 
     def logits(ids: Ids) -> np.ndarray:
@@ -30,7 +30,7 @@ def _peer(model: nn.Module) -> Peer:
     def step(ids: Ids, targets: np.ndarray) -> None:
         optimizer.zero_grad()
         output = model(*map(torch.from_numpy, ids))
-        nn.functional.cross_entropy(output, torch.from_numpy(targets)).backward()
+        loss(output, torch.from_numpy(targets)).backward()
         optimizer.step()
 
     return Peer(logits, step)

@@ -9,7 +9,10 @@ import numpy as np
 
 from benchmarks.peers.case import Case, Peer, seconds
 
-LIBRARIES = ("in_keras", "in_torch", "in_onnx")
+LIBRARIES = {
+    "entailment": ("in_keras", "in_torch", "in_onnx"),
+    "ranking": ("rankers_in_keras", "rankers_in_torch"),
+}
 
 _state: dict[str, Any] = {}
 
