@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/training.md", "docs/runs.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/training.md", "docs/runs.md", "docs/ranking.md"])
 def test_a_pages_examples_run_and_print(page, trained, tmp_path, monkeypatch, capsys):
     shutil.copytree(trained.path, tmp_path / "runs/demo")
     monkeypatch.chdir(tmp_path)
@@ -27,6 +27,6 @@ def test_a_pages_examples_run_and_print(page, trained, tmp_path, monkeypatch, ca
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_files(page):
     prose = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
-    targets = re.findall(r"\]\(([^)#]+)", prose)
+    targets = re.findall(r"\]\((?!https:)([^)#]+)", prose)
 
     assert [target for target in targets if not (page.parent / target).exists()] == []
