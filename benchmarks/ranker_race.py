@@ -12,7 +12,8 @@ from benchmarks.peers.case import MARGIN, Case, seconds
 from benchmarks.peers.worker import Worker
 from benchmarks.racing import Timers, as_case, frozen_model, in_turns, padded
 from rtezoo import registry
-from rtezoo.data.questions import Questions, read_questions
+from rtezoo.data.question_tables import read_questions
+from rtezoo.data.questions import Questions
 
 CANDIDATES = 500
 _RERANKED, _TRAINED, _CHUNK = 6, 192, 125

@@ -23,7 +23,7 @@ from benchmarks.tables import hardware, markdown, write_section
 from rtezoo import registry
 from rtezoo.cli.common import mapping, start_tensorflow
 from rtezoo.data.examples import Examples, read_examples
-from rtezoo.data.questions import read_questions
+from rtezoo.data.question_tables import read_questions
 
 DATA = flags.DEFINE_string("data", None, "Labelled pairs.", required=True)
 RANKERS = flags.DEFINE_bool("rankers", False, "Time the rankers; --data then holds questions.")

@@ -34,7 +34,7 @@ def define(values: flags.FlagValues) -> None:
 def run(values: flags.FlagValues) -> None:
     from rtezoo.analysis import positions
     from rtezoo.data.layouts import QUESTIONS
-    from rtezoo.data.questions import in_folder
+    from rtezoo.data.question_tables import in_folder
     from rtezoo.data.tables import read_rows
 
     if not values.positions:

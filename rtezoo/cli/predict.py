@@ -96,7 +96,7 @@ def run(values: flags.FlagValues) -> None:
 def _rows(values: flags.FlagValues, source: Path, task: str) -> Iterator["Row"]:
     from rtezoo.data.candidates import read_candidates
     from rtezoo.data.layouts import PAIRS, QUESTIONS
-    from rtezoo.data.questions import in_folder
+    from rtezoo.data.question_tables import in_folder
     from rtezoo.data.tables import read_rows
 
     columns = common.mapping("columns", values.columns, ":")

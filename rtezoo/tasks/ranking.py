@@ -8,7 +8,8 @@ import tensorflow as tf
 from rtezoo.config import Ranking
 from rtezoo.data.batches import Batch, Batches
 from rtezoo.data.question_batches import QuestionBatches
-from rtezoo.data.questions import Questions, read_questions
+from rtezoo.data.question_tables import read_questions
+from rtezoo.data.questions import Questions
 from rtezoo.data.tables import Source
 from rtezoo.errors import DataError
 from rtezoo.layers import pooling

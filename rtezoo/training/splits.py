@@ -8,7 +8,7 @@ import rtezoo.data
 from rtezoo.config import Fitting
 from rtezoo.data import downloads
 from rtezoo.data.examples import Examples
-from rtezoo.data.questions import is_folder
+from rtezoo.data.question_tables import is_folder
 from rtezoo.data.tables import Source, separate
 from rtezoo.errors import ConfigError
 from rtezoo.tasks import TASKS

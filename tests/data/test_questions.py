@@ -3,7 +3,7 @@ import gzip
 import numpy as np
 import pytest
 
-from rtezoo.data.questions import read_questions
+from rtezoo.data.question_tables import read_questions
 from rtezoo.errors import DataError
 from tests.support import SHARED, sample
 
@@ -26,7 +26,7 @@ def save(folder, name, text):
     [
         (
             "a.csv",
-            'Query;Passage;Relevant\nWhy?;"A ""b"" & <c>";YES\n\nHow?;Never;no\nHow?;Like so;yes\n',
+            'Query;Passage;Relevant\nWhy?;"A ""b"" & <c>";YES\n\nhow? ;Never;no\nHow?;Like so;yes\n',
         ),
         ("WikiQA-dev.txt", 'How?\tNever\t0\nHow?\tLike so\t1\nWhy?\tA "b" & <c>\t1\n'),
         (
@@ -57,6 +57,7 @@ def test_an_id_keeps_equal_questions_apart():
         ("a.csv", "question,answer,label\nq,a,\nq,b,\n", "none of its 2 rows"),
         ("a.csv", "question,answer,label\nq,a,1\n,b,0\n,c,0\n", r"a.csv:3: the question is empty"),
         ("a.csv", "premise,hypothesis\na,b\n", "--columns=question:NAME,answer:NAME"),
+        ("a.csv", "qid,question,answer\n1,q,a\n1,r,b\n", "a.csv:3: question 1 was 'q'"),
         ("a.xml", "<faq>\n", "only XML that is read"),
         ("a.xml", "<QApairs id='1'>\n<question>\nHow?\n", "the end of the file"),
     ],

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 import rtezoo
 from rtezoo.config import Ranking
-from rtezoo.data.questions import read_questions
+from rtezoo.data.question_tables import read_questions
 from rtezoo.tasks import ranking
 from rtezoo.text.bm25 import BM25
 from rtezoo.training.loop import Trainer
