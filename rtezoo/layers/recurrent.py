@@ -77,7 +77,9 @@ class Recurrent(Layer, abc.ABC):
     ) -> tuple[Sequences, Tensors]:
         """Returns the states from `initial` on and, if `final`, the whole state at the end."""
         if initial is None:
-            zeros = tf.zeros([tf.size(words.tokens.lengths), self.width], self.compute_dtype)
+            shared = not training and current_path() == "packed"
+            rows = 1 if shared else tf.size(words.tokens.lengths)
+            zeros = tf.zeros([rows, self.width], self.compute_dtype)
             initial = [zeros] * len(self.rnn.state_size)
         if current_path() == "keras":
             return self._read_padded(words, initial)

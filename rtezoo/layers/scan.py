@@ -94,7 +94,8 @@ def scan(
         cell: The recurrence.
         inputs: What the cell reads at each token, already projected.
         packing: The order of the visit.
-        initial: The state before the first step, each part `(sentences, width)`.
+        initial: The state before the first step, each part `(sentences, width)`. Outside training
+            it may be `(1, width)`, which all share, so that its products are done once.
         emit: How many parts of the state, from the first, to return.
         training: Whether to attach the cell's own derivative. Without it the graph is plain
             TensorFlow, which a SavedModel can hold, and is still differentiable.
@@ -111,7 +112,7 @@ def scan(
             state, saved = cell.step(tf.gather(table, index), [part[:live] for part in state])
             return state, [*state[:emit], *(saved if training else ())]
 
-        start = [tf.gather(part, packing.order) for part in initial]
+        start = [part if part.shape[0] == 1 else tf.gather(part, packing.order) for part in initial]
         _, records = _loop(step, start, tf.size(packing.sizes))
         return [tf.gather(r.concat(), packing.slots) for r in records[:emit]], records[emit:]
 
@@ -197,6 +198,7 @@ def _loop(
             [_any_rows(part) for part in state],
             [tf.TensorShape(None)] * len(arrays),
         ),
+        parallel_iterations=1,  # Each step waits for the last, so more only adds bookkeeping.
     )
     return state, arrays
 

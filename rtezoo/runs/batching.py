@@ -19,6 +19,7 @@ _BATCH_CHARACTERS = 60_000
 _TEXT_CHARACTERS = 8  # What a text costs beyond its own characters.
 _FEWEST_ROWS_TO_SPLIT = 32
 _IN_FLIGHT = LANES + 1  # One more, so that a lane never waits for Python.
+_pool = ThreadPoolExecutor(_IN_FLIGHT, "rtezoo")  # Its threads start when first needed.
 
 
 def apply_in_batches(function: Any, rows: Iterable[Row], columns: int) -> list[np.ndarray]:
@@ -34,14 +35,13 @@ def apply_in_batches(function: Any, rows: Iterable[Row], columns: int) -> list[n
     running: collections.deque[Future[list[np.ndarray]]] = collections.deque()
     batches = _batches(rows)
     last = next(batches)
-    with ThreadPoolExecutor(_IN_FLIGHT) as pool:
-        for following in batches:
-            running.append(pool.submit(call, last))
-            last = following
-            if len(running) > _IN_FLIGHT:
-                results.append(running.popleft().result())
-        tail = call(last)  # In this thread, so that a small input starts no other.
-        results += [*(future.result() for future in running), tail]
+    for following in batches:
+        running.append(_pool.submit(call, last))
+        last = following
+        if len(running) > _IN_FLIGHT:
+            results.append(running.popleft().result())
+    tail = call(last)  # In this thread, so that a small input needs no other.
+    results += [*(future.result() for future in running), tail]
     return [np.concatenate(parts) for parts in zip(*results, strict=True)]
 
 

@@ -26,7 +26,8 @@ def save(folder, name, text):
     [
         (
             "a.csv",
-            'Query;Passage;Relevant\nWhy?;"A ""b"" & <c>";YES\n\nhow? ;Never;no\nHow?;Like so;yes\n',
+            'Query;Passage;Relevant\nWhy?;"A ""b"" & <c>";YES\n\n'
+            "how? ;Never;no\nHow?;Like so;yes\n",
         ),
         ("WikiQA-dev.txt", 'How?\tNever\t0\nHow?\tLike so\t1\nWhy?\tA "b" & <c>\t1\n'),
         (
