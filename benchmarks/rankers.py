@@ -30,6 +30,16 @@ VECTORS = flags.DEFINE_string("vectors", None, "300-d GloVe.", required=True)
 WORK = flags.DEFINE_string("work", "runs/rankers", "Where the results go.")
 ONLY = flags.DEFINE_list("only", None, "Train just these columns, and leave the tables alone.")
 
+MODELS = [
+    ("gru_ranker", False),
+    ("oarnn", False),
+    ("iarnn_word", False),
+    ("iarnn_word", True),
+    ("iarnn_context", False),
+    ("iarnn_context", True),
+    ("iarnn_gate", False),
+]
+
 
 class Column(NamedTuple):
     """A data set and a recipe. `files` are patterns for train, dev and test."""
@@ -47,17 +57,9 @@ class Table(NamedTuple):
     metric: str
     columns: dict[str, Column]
     published: str = ""
+    models: Sequence[tuple[str, bool]] = MODELS
 
 
-MODELS = [
-    ("gru_ranker", False),
-    ("oarnn", False),
-    ("iarnn_word", False),
-    ("iarnn_word", True),
-    ("iarnn_context", False),
-    ("iarnn_context", True),
-    ("iarnn_gate", False),
-]
 _WIKIQA = "wikiqa/*train.tsv*", "wikiqa/*dev.tsv*", "wikiqa/*test.tsv*"
 _TRECQA = "trecqa/train-less*.xml*", "trecqa/dev-*.xml*", "trecqa/test-*.xml*"
 _ALL = "trecqa/train[-2][a3]*", *_TRECQA[1:]
@@ -77,7 +79,7 @@ TABLES = [
         "map",
         {
             "trecqa": Column("Default, TRAIN", _TRECQA, "trecqa", 3),
-            "trecqa-all": Column("Default, TRAIN-ALL", _ALL, "trecqa", 3),
+            "trecqa-all": Column("Default, TRAIN-ALL", _ALL, "trecqa_all", 3),
             "trecqa-paper": Column("`paper`, TRAIN", _TRECQA, "paper/trecqa", 1),
         },
         ".649 .689 .710 .716 .723 .727 .737",
@@ -86,6 +88,7 @@ TABLES = [
         "InsuranceQA V2, pools of 100",
         "p_at_1",
         {"insuranceqa": Column("Default", _INSURANCE, "insuranceqa", 1)},
+        models=[("iarnn_gate", False)],
     ),
 ]
 
@@ -101,10 +104,11 @@ class Job(NamedTuple):
 
 def main(_: Sequence[str]) -> None:
     os.environ["TF_NUM_INTRAOP_THREADS"] = os.environ["TF_NUM_INTEROP_THREADS"] = "1"
-    columns = {name: column for table in TABLES for name, column in table.columns.items()}
+    tables = {name: table for table in TABLES for name in table.columns}
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
-        wanted = [(name, model) for name in ONLY.value or columns for model in MODELS]
-        list(pool.map(measure, [job for n, m in wanted for job in jobs(n, columns[n], *m)]))
+        wanted = [(name, model) for name in ONLY.value or tables for model in tables[name].models]
+        work = [job for n, model in wanted for job in jobs(n, tables[n].columns[n], *model)]
+        list(pool.map(measure, work))
     if ONLY.value is None:
         write_section("rankers", "\n\n".join(map(report, TABLES)))
 
@@ -150,11 +154,11 @@ def report(table: Table) -> str:
             for job in jobs(name, column, *model)
         ]
         for name, column in table.columns.items()
-        for model in MODELS
+        for model in table.models
     }
     metric, published = table.metric, table.published.split()
     rows = []
-    for place, model in enumerate(MODELS):
+    for place, model in enumerate(table.models):
         scores = ([r["test"][metric] for r in results[name, model]] for name in table.columns)
         title = f"`{model[0]}`" + " with Occam" * model[1]
         rows.append([title, *map(spread, scores), *(f"0{p}" for p in published[place : place + 1])])
@@ -163,7 +167,7 @@ def report(table: Table) -> str:
         figure = f"{test['baselines'][key][metric]:.3f}"
         rows.append([title, *[figure] * len(table.columns), *["–"] * bool(published)])
     slowest = (
-        round(max(r["seconds"] for model in MODELS for r in results[name, model]))
+        round(max(r["seconds"] for model in table.models for r in results[name, model]))
         for name in table.columns
     )
     times = ["{}:{:02}".format(*divmod(seconds, 60)) for seconds in slowest]

@@ -117,9 +117,12 @@ def packaged_recipe(name: str) -> dict[str, Any]:
 
 def _shared_recipes() -> dict[str, str]:
     """The rankers' recipes for each data set: what `--config` calls them, and their files."""
-    files = (resources.files("zoo_configs") / "ranking").iterdir()
-    names = sorted(file.name.removesuffix(".yaml") for file in files if file.is_file())
-    return {f"{kind}{name}": f"{kind}ranking/{name}" for kind in ("", "paper/") for name in names}
+    found = {}
+    for kind in ("", "paper/"):
+        files = (resources.files("zoo_configs") / f"{kind}ranking").iterdir()
+        for name in sorted(file.name.removesuffix(".yaml") for file in files):
+            found[f"{kind}{name}"] = f"{kind}ranking/{name}"
+    return found
 
 
 def _check_task(task: str) -> None:

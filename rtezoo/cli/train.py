@@ -24,7 +24,7 @@ def define(values: flags.FlagValues) -> None:
     flags.DEFINE_string("vectors", None, "A word-vector file or a gensim download name.", values)
     meaning = (
         "A YAML recipe, or paper for the published one. For a ranker also wikiqa, trecqa, "
-        "insuranceqa, paper/trecqa or paper/insuranceqa."
+        "trecqa_all, insuranceqa, paper/trecqa or paper/insuranceqa."
     )
     flags.DEFINE_string("config", None, meaning, values)
     flags.DEFINE_multi_string(

@@ -14,8 +14,8 @@ from rtezoo.threads import LANES
 Row = tuple[str, ...]
 
 # A batch ends at about this many characters: enough for some 500 short pairs to share their
-# words' projections, and few enough that long texts take no more memory.
-_BATCH_CHARACTERS = 60_000
+# words' projections. Long texts get up to four times that, since a step over few rows is wasteful.
+_BATCH_CHARACTERS, _MOST_CHARACTERS, _ENOUGH_ROWS = 60_000, 240_000, 400
 _TEXT_CHARACTERS = 8  # What a text costs beyond its own characters.
 _FEWEST_ROWS_TO_SPLIT = 32
 _IN_FLIGHT = LANES + 1  # One more, so that a lane never waits for Python.
@@ -50,7 +50,8 @@ def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
     waiting: list[Row] = []
     size = 0
     for row in rows:
-        if size >= LANES * _BATCH_CHARACTERS:
+        is_wide = len(waiting) >= LANES * _ENOUGH_ROWS
+        if size >= LANES * (_BATCH_CHARACTERS if is_wide else _MOST_CHARACTERS):
             yield from _split(waiting, LANES)
             waiting, size = [], 0
         waiting.append(row)

@@ -71,6 +71,9 @@ def make_loss(examples: Questions, options: Ranking) -> "Loss":
 
 def watch(model: Ranker, decide: "Decide", dev: Questions, options: Ranking) -> dict[str, float]:
     kept = _kept(dev, options.questions)
+    if options.dev_questions:
+        chosen = np.random.default_rng(0).permutation(len(kept.sizes))[: options.dev_questions]
+        kept = kept.select(np.isin(kept.groups, chosen))
     watched = {"dev": _means(kept, _scores(decide, kept))[METRIC]}
     if getattr(model.options, "occam", False):
         texts = [dev.texts[n] for n in np.unique(dev.first)[:_WATCHED_QUESTIONS]]

@@ -1,1 +1,16 @@
+# Long answers, right ones only, and test pools that all share words with their question.
 base: ranking/wikiqa
+options:
+  pooling: max
+  lexical: 0.1
+  input_dropout: 0.1
+  dropout: 0
+  margin: 0.1
+  negatives: 5
+  hard_negatives: 0.8
+  epochs: 8
+  patience: 8
+  batch_size: 48
+  learning_rate: 0.004
+  averaging: 0.3
+  dev_questions: 300

@@ -9,8 +9,7 @@ options:
   negatives: 10
   epochs: 6
   batch_size: 8
-  min_steps: 0
-  learning_rate: 0.001
+  learning_rate: 0.002
   anneal: true
   clip_norm: 5
   averaging: 1

@@ -18,7 +18,6 @@ options:
   epochs: 10
   patience: 2
   batch_size: 1
-  min_steps: 0
   anneal: false
   clip_norm: 0
   weight_decay: 0
