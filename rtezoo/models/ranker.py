@@ -64,6 +64,7 @@ class Ranker(WordModel):
     task = "ranking"
     fields = ("question", "answer")
     has_attention = True
+    lanes = 1  # Its batches are small, and its two directions already run side by side.
 
     def __init__(self, options: RankerOptions, spec: Spec) -> None:
         super().__init__(options, dataclasses.replace(spec, labels=()))

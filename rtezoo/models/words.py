@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import tensorflow as tf
 
-from rtezoo import config
+from rtezoo import config, threads
 from rtezoo.config import option
 from rtezoo.layers.embedding import Embedding
 from rtezoo.layers.sequences import Pairs, Sequences
@@ -34,6 +34,7 @@ class WordModel(PairModel):
     """A model whose `network` reads `Pairs` of word ids through `self.embedding`."""
 
     Options = WordOptions
+    lanes = threads.LANES  # Parts of a training step that run side by side on a CPU.
 
     def __init__(self, options: WordOptions, spec: Spec) -> None:
         super().__init__(options, spec)

@@ -7,7 +7,6 @@ from typing import Any
 
 import tensorflow as tf
 
-from rtezoo import threads
 from rtezoo.config import Descent
 from rtezoo.data.batches import Batch, Batches
 from rtezoo.errors import RunError
@@ -39,7 +38,7 @@ class Trainer:
         self.average = Average(self.variables, options.averaging * batches.steps)
         self.schedule = Schedule(options)
         self.steps = 0
-        self.lanes = min(threads.LANES, batches.batch_size) if current_path() == "packed" else 1
+        self.lanes = min(model.lanes, batches.batch_size) if current_path() == "packed" else 1
 
     def fit(self, watch: Callable[[], dict[str, float]], report: Report) -> list[dict[str, Any]]:
         """Trains until the schedule ends, leaves the best weights, and returns the history.
