@@ -61,6 +61,7 @@ ZOO = [
         "infersent_hconvnet": "83.4",
     }.items()
 ]
+ZOO.insert(3, Row("differentiated", "inner_attention", "differentiate=true", "85.0"))
 
 _SMALL = "units=64 epochs=3 batch_size=128"
 _LIU = f"{_SMALL} per_feature=false attention_size=0"
@@ -171,7 +172,7 @@ def zoo_table() -> str:
             f"{statistics.median(rates):,.0f}" if rates else "–",
             f"{len(pairs) / statistics.median(passes):,.0f}",
         )
-        rows.append([f"`{row.name}`", *accuracies, *costs])
+        rows.append([f"`{row.model} {row.options}`".replace(" `", "`"), *accuracies, *costs])
     header = ["Model", "Dev", "Test", "Published", "Time", "GB", "Train/s", "Predict/s"]
     return markdown(header, rows, numbers=7)
 
@@ -179,7 +180,7 @@ def zoo_table() -> str:
 def vote_members() -> str:
     manifest = json.loads((folder("vote") / "rtezoo.json").read_bytes())
     members = zip(manifest["options"]["weights"], manifest["record"]["members"], strict=True)
-    named = sorted(((weight, member["model"]) for weight, member in members), reverse=True)
+    named = sorted(((weight, member["run"]) for weight, member in members), reverse=True)
     listed = ", ".join(f"`{name}` {weight:.2f}" for weight, name in named)
     return f"The soft vote was offered all {len(ZOO)} runs. Its weights, fitted on dev: {listed}."
 

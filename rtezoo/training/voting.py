@@ -62,7 +62,9 @@ def vote(
             log.warning(f"{_name(members[shares.argmax()])} outvotes all the others together.")
         options = VoteOptions(kind, [share for _, share in chosen])
         run = Run(Vote(options, [member.model for member, _ in chosen]))
-        run.record["members"] = [{"model": m.model.name, **m.record} for m, _ in chosen]
+        run.record["members"] = [
+            {"model": m.model.name, "run": m.path and m.path.name, **m.record} for m, _ in chosen
+        ]
         if examples is not None:
             run.metrics["dev"] = run.evaluate(examples)
             run.record["data"] = {"dev": describe(examples)}
