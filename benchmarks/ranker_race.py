@@ -16,7 +16,7 @@ from rtezoo.data.question_tables import read_questions
 from rtezoo.data.questions import Questions
 
 CANDIDATES = 500
-_RERANKED, _TRAINED, _CHUNK = 6, 192, 125
+_RERANKED, _TRAINED, _CHUNK = 4, 640, 125
 
 
 def race(

@@ -1,6 +1,7 @@
 """The `rtezoo` command: picks a subcommand, parses its flags and reports users' mistakes."""
 
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -18,6 +19,8 @@ _HELP = {"--help", "-h", "-help", "--helpfull"}
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Runs a command line, without the program's name, and exits."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack a user's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _run(list(sys.argv[1:] if arguments is None else arguments))
         sys.stdout.flush()

@@ -115,7 +115,7 @@ def _labelled(source: Source, columns: dict[str, str]) -> Iterator[tuple[Row, st
             yield row, row.label
     if unlabelled and not (has_labels or all_right):
         _refuse_hidden_labels(unlabelled)
-    yield from ((row, "" if has_labels else "1") for row in unlabelled)
+    yield from ((row, "1" if row.second.strip() and not has_labels else "") for row in unlabelled)
 
 
 def _refuse_hidden_labels(rows: list[Row]) -> None:

@@ -42,7 +42,7 @@ def test_list_shows_the_models_and_one_models_options(command):
     options = command("list", "match_lstm")
 
     assert [model["name"] for model in models] == rtezoo.list_models()
-    assert {model["task"] for model in models} == {"entailment"}
+    assert {model["task"] for model in models} == {"entailment", "ranking"}
     assert "shared_encoder" in options and "One of: adam, rmsprop, sgd." in options
 
 

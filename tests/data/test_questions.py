@@ -73,6 +73,7 @@ def test_an_faq_has_only_right_answers_and_its_dev_part_gets_wrong_ones(tmp_path
     train, dev = read_questions(sample("faq")).hold_out(0.1, 0)
 
     assert read_questions(path, columns={"label": "-"}).targets.tolist() == [1, 1]
+    assert read_questions([("q", "a"), ("unanswered", " ")]).skipped == 1
     assert (len(train), dev.sizes.tolist(), dev.rights.tolist()) == (54, [60] * 6, [1] * 6)
     assert {row[:2] for row in triples(dev) if row[2]} == {*sample("faq")} - {*train.pairs()}
 
