@@ -1,5 +1,6 @@
 """BM25 over the tokenizer's words: a baseline for rankers, and a source of hard negatives."""
 
+import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,6 +23,7 @@ class BM25:
         import bm25s
         from scipy import sparse
 
+        logging.getLogger("bm25s").setLevel(logging.WARNING)  # Its import sets DEBUG.
         ids: dict[str, int] = {}
         words = [[ids.setdefault(w, len(ids)) for w in text] for text in split_words(texts)]
         counted = [word not in FUNCTION_WORDS and any(map(str.isalnum, word)) for word in ids]
