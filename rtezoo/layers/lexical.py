@@ -1,4 +1,4 @@
-"""A learned score of the words that an answer shares with its question."""
+"""Scores of the words that an answer shares with its question."""
 
 import keras
 import tensorflow as tf
@@ -42,3 +42,35 @@ class LexicalScore(Layer):
         found = tf.cast(occurrences(questions, answers)[0], p.dtype)
         met = found / (found + questions.spread(tf.exp(log_k + b * log_length)))
         return self.mix * tf.exp(log_m) * weighted(questions.like(met), importance) + c * log_length
+
+
+class FixedBM25(Layer):
+    """Σ_t idf_t n_t / (n_t + 1.5 (0.25 + 0.75 L / mean L)). It is 0 until `adapt` has seen answers.
+
+    Call arguments:
+        questions, answers: Word ids, one sentence per pair.
+
+    Returns:
+        `(pairs,)`.
+    """
+
+    def __init__(self, words: int) -> None:
+        super().__init__()
+        self.words = words  # All unknown words share the idf after these.
+        self.idf = self.add_weight((words + 1,), "zeros", trainable=False, name="idf")
+        self.mean_length = self.add_weight((), "ones", trainable=False, name="mean_length")
+
+    def adapt(self, answers: Sequences, counted: tf.Tensor) -> None:
+        """Takes the statistics of `answers`. `counted`, `(words,)`, marks the words that score."""
+        ids, size = tf.minimum(answers.values, self.words), self.words + 1
+        once = tf.unique(tf.cast(answers.rows, tf.int64) * size + tf.cast(ids, tf.int64)).y % size
+        holders = tf.math.bincount(tf.cast(once, tf.int32), minlength=size, dtype=tf.float32)
+        idf = tf.math.log((len(answers.lengths) + 1) / (holders + 0.5))
+        self.idf.assign(tf.where(tf.concat([counted, [True]], 0), idf, 0.0))
+        self.mean_length.assign(tf.reduce_mean(tf.cast(answers.lengths, tf.float32)))
+
+    def call(self, questions: Sequences, answers: Sequences) -> tf.Tensor:
+        idf = tf.gather(self.idf, tf.minimum(questions.values, self.words))
+        found = tf.cast(occurrences(questions, answers)[0], idf.dtype)
+        enough = 1.5 * (0.25 + 0.75 * tf.cast(answers.lengths, idf.dtype) / self.mean_length)
+        return questions.like(idf * found / (found + questions.spread(enough))).total()

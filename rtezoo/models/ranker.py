@@ -5,7 +5,7 @@ gesd     s = σ(xᵀy + 1) / (1 + ‖x − y‖)
 """
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -16,11 +16,12 @@ from rtezoo import config
 from rtezoo.config import option
 from rtezoo.layers import pooling
 from rtezoo.layers.gated import SteeredGRU
-from rtezoo.layers.lexical import LexicalScore
+from rtezoo.layers.lexical import FixedBM25, LexicalScore
 from rtezoo.layers.recurrent import Bidirectional
 from rtezoo.layers.sequences import Pairs, Sequences, Words, dots
 from rtezoo.models.base import Spec
 from rtezoo.models.words import WordModel, WordOptions
+from rtezoo.text.english import is_content_word
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class RankerOptions(WordOptions):
     pooling: Literal["mean", "max"] = option("mean", "How states become a sentence's vector.")
     similarity: Literal["cosine", "gesd"] = option("cosine", "How two vectors become a score.")
     lexical: float = option(0.0, "Starting weight of a learned BM25-like score; 0 adds none.")
+    bm25: float = option(0.0, "Weight of plain BM25, which joins the score outside training.")
     dropout: float = option(0.0, "Dropout on the two vectors.", below=1)
 
 
@@ -73,6 +75,14 @@ class Ranker(WordModel):
         self.dropout = keras.layers.Dropout(options.dropout)
         if options.lexical:
             self.lexical = LexicalScore(options.vector_size, len(spec.vocabulary), options.lexical)
+        if options.bm25:
+            self.bm25 = FixedBM25(len(spec.vocabulary))
+
+    def adapt(self, answers: Sequence[str]) -> None:
+        """Takes from the training answers the word statistics that the `bm25` option needs."""
+        if self.options.bm25:
+            counted = is_content_word(tf.constant(self.spec.vocabulary, tf.string))
+            self.bm25.adapt(self.word_ids(tf.constant(answers)), counted)
 
     def read_answers(
         self, words: Words, answers: tf.Tensor, asked: Asked, training: bool
@@ -94,6 +104,8 @@ class Ranker(WordModel):
         if self.options.lexical:
             question_ids, answer_ids = batch.sides()
             scores += self.lexical(question_ids, questions.take(question_of), answer_ids)
+        if self.options.bm25 and not training:  # Negatives chosen by BM25 would train against it.
+            scores += self.options.bm25 * self.bm25(*batch.sides())
         n = self.occam_weight(asked.vectors)
         return Reading(scores, attention, None if n is None else tf.gather(n, question_of))
 

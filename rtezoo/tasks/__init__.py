@@ -32,7 +32,8 @@ class Task(Protocol):
     def summary(self, examples: Any) -> str:
         """Describes what the examples hold, after their count."""
 
-    def make_batches(self, examples: Any, model: Any, options: Any) -> Batches: ...
+    def make_batches(self, examples: Any, model: Any, options: Any) -> Batches:
+        """Returns the training batches, and gives `model` any statistics that it takes of them."""
 
     def make_loss(self, examples: Any, options: Any) -> Loss: ...
 

@@ -42,6 +42,7 @@ def summary(examples: Questions) -> str:
 
 
 def make_batches(examples: Questions, model: Ranker, options: Ranking) -> Batches:
+    model.adapt([examples.texts[n] for n in np.unique(examples.second)])
     sizes = {"batch_size": options.batch_size, "min_steps": options.min_steps}
     return QuestionBatches(examples, model.word_ids, options, **sizes)
 

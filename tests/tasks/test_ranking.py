@@ -102,6 +102,17 @@ def test_bm25_is_lucenes_formula_on_content_words():
     assert BM25(["the", "?"], np.arange(1)).scores(np.array([1]), np.array([0])).tolist() == [0]
 
 
+def test_the_bm25_option_adds_the_training_answers_formula_outside_training():
+    model = tiny("gru_ranker", vocabulary=["the", "dog", "cat"], bm25=0.5)
+    model.adapt(["the dog dog barks", "a cat", "dog cat fish"])
+    inputs = {"question": ["The dog?"] * 2, "answer": ["the dog dog barks", "the cat"]}
+
+    added = model(inputs) - model(inputs, training=True)
+
+    expected = np.log(1 + 1.5 / 2.5) * 2 / (2 + 1.5 * (0.25 + 0.75 * 4 / 3))
+    np.testing.assert_allclose(added, [0.5 * expected, 0], atol=1e-5)
+
+
 def test_an_faq_trains_with_sampled_negatives_until_it_is_learned():
     options = small_options("gru_ranker", units=16, vector_size=16, lexical=0, learning_rate=0.02)
 

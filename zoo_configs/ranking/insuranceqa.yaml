@@ -3,13 +3,14 @@ base: ranking/wikiqa
 options:
   pooling: max
   lexical: 0.1
+  bm25: 0.05
   input_dropout: 0.1
   dropout: 0
   margin: 0.1
   negatives: 5
   hard_negatives: 0.8
-  epochs: 8
-  patience: 8
+  epochs: 7
+  patience: 7
   batch_size: 48
   learning_rate: 0.004
   averaging: 0.3
