@@ -3,6 +3,7 @@
 import io
 import os
 import warnings
+from typing import Any
 
 import onnxruntime
 import torch
@@ -23,7 +24,7 @@ def peers(case: Case) -> dict[str, Peer]:
 
 
 def _export(case: Case, packed: bool) -> bytes:
-    graph = io.BytesIO()
+    graph: Any = io.BytesIO()
     axes = {
         name: {0: "pairs"} if name.endswith("lengths") else {0: "pairs", 1: f"{name}_tokens"}
         for name in Ids._fields
@@ -32,7 +33,7 @@ def _export(case: Case, packed: bool) -> bytes:
         torch.onnx.export(
             in_torch.build(case, packed).eval(),
             tuple(map(torch.from_numpy, case.batches[0])),
-            graph,  # type: ignore[arg-type]
+            graph,
             input_names=list(Ids._fields),
             dynamic_axes=axes,
             dynamo=False,  # This exporter keeps ONNX's fused LSTM and GRU, and loops.
