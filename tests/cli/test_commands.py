@@ -43,7 +43,7 @@ def test_list_shows_the_models_and_one_models_options(command):
 
     assert [model["name"] for model in models] == rtezoo.list_models()
     assert {model["task"] for model in models} == {"entailment", "ranking"}
-    assert "shared_encoder" in options and "One of: adam, rmsprop, sgd." in options
+    assert "shared_encoder" in options and "One of: adam, adadelta, rmsprop, sgd." in options
 
 
 @pytest.mark.parametrize("name", COMMANDS)
