@@ -68,10 +68,7 @@ TABLES = [
     Table(
         "WikiQA",
         "map",
-        {
-            "wikiqa": Column("Default", _WIKIQA, "wikiqa", 3),
-            "wikiqa-paper": Column("`paper`", _WIKIQA, "paper", 1),
-        },
+        {"wikiqa": Column("Default", _WIKIQA, "wikiqa", 3)},
         ".658 .688 .710 .712 .718 .734 .726",
     ),
     Table(
