@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rtezoo.text.english import FUNCTION_WORDS
+from rtezoo.text.english import is_content_word
+from rtezoo.text.tokenizer import as_tensor
 from rtezoo.text.vocabulary import split_words
 
 _PAIRS_AT_ONCE = 50_000
@@ -26,7 +27,7 @@ class BM25:
         logging.getLogger("bm25s").setLevel(logging.WARNING)  # Its import sets DEBUG.
         ids: dict[str, int] = {}
         words = [[ids.setdefault(w, len(ids)) for w in text] for text in split_words(texts)]
-        counted = [word not in FUNCTION_WORDS and any(map(str.isalnum, word)) for word in ids]
+        counted = is_content_word(as_tensor(list(ids))).numpy().tolist()
         words = [[word for word in text if counted[word]] for text in words]
         index = bm25s.BM25()
         with np.errstate(invalid="ignore"):  # Answers with no counted word have no mean length.
