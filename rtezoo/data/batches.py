@@ -56,9 +56,7 @@ class Batches:
         with tf.device("CPU"):
             self._ids = Sequences(*(tf.concat(part, 0) for part in zip(*chunks, strict=True)))
             self._starts = self._ids.starts
-            self._rows = tf.constant(
-                np.column_stack([examples.first, examples.second, examples.targets])
-            )
+        self._rows = np.column_stack([examples.first, examples.second, examples.targets])
 
     @property
     def batch_size(self) -> int:
@@ -70,32 +68,51 @@ class Batches:
         return -(-self.size // self.batch_size)
 
     def epoch(
-        self, number: int, lanes: int = 1, replicas: range = range(1), of: int = 1
+        self, number: int, lanes: int = 1, replicas: range = range(1), of: int = 1, start: int = 0
     ) -> tf.data.Dataset:
-        """Returns an element for each step and each of `replicas`, out of `of` replicas in all.
+        """Returns an element for each step from `start` and each of `replicas`, of `of` in all.
 
         An element is a tuple of `lanes` batches. Every unit is in exactly one batch, and a batch
         of the last, short step may be empty.
         """
-        order, batch = tf.constant(self.order(number)), self._cutter(number)
+        rows, sizes = self.units(number)
+        self.pairs = len(rows)
+        with tf.device("CPU"):
+            units = Sequences(tf.constant(rows), tf.constant(sizes, tf.int32))
+            starts = units.starts
 
+        @tf.autograph.experimental.do_not_convert
         def cut(count: tf.Tensor) -> tuple[Batch, ...]:
+            count = tf.cast(count, tf.int32)
             step, replica = count // len(replicas), replicas.start + count % len(replicas)
-            rows = order[step * self.batch_size : (step + 1) * self.batch_size]
-            mine = rows[replica::of]
-            return tuple(batch(mine[lane::lanes], tf.size(rows)) for lane in range(lanes))
+            return self._cut(units, starts, step, replica, of, lanes)
 
-        return untuned(tf.data.Dataset.range(self.steps * len(replicas)).map(cut).prefetch(8))
+        counts = tf.data.Dataset.range(start * len(replicas), self.steps * len(replicas))
+        return untuned(counts.map(cut).prefetch(8))
 
-    def _cutter(self, number: int) -> Callable[[tf.Tensor, tf.Tensor], Batch]:
-        """Returns a function from some units of epoch `number` to their batch."""
-        return lambda units, size: self._batch(tf.gather(self._rows, units), size)
+    def units(self, number: int) -> tuple[np.ndarray, np.ndarray]:
+        """Returns epoch `number`'s rows of (first, second, target), and how many each unit has."""
+        return self._rows[self.order(number)], np.ones(self.size, np.int32)
+
+    @tf.function(autograph=False, reduce_retracing=True)
+    def _cut(
+        self,
+        units: Sequences,
+        starts: tf.Tensor,
+        step: tf.Tensor,
+        replica: tf.Tensor,
+        of: int,
+        lanes: int,
+    ) -> tuple[Batch, ...]:
+        first = step * self.batch_size
+        chosen = tf.range(first, tf.minimum(first + self.batch_size, self.size))
+        parts = (chosen[replica::of][lane::lanes] for lane in range(lanes))
+        return tuple(self._batch(_take(units, starts, p).values, tf.size(chosen)) for p in parts)
 
     def _batch(self, rows: tf.Tensor, size: tf.Tensor) -> Batch:
         first, second, targets = tf.unstack(rows, 3, axis=1)
         distinct, index = tf.unique(tf.concat([first, second], 0))
-        lengths = tf.gather(self._ids.lengths, distinct)
-        sentences = self._ids.spans(tf.gather(self._starts, distinct), lengths)
+        sentences = _take(self._ids, self._starts, distinct)
         return Batch(Pairs(sentences, *tf.split(index, 2)), targets, size)
 
     def order(self, number: int) -> np.ndarray:
@@ -103,9 +120,14 @@ class Batches:
         random = np.random.default_rng([self.seed, number])
         order = random.permutation(self.size)
         if self.bucket:
-            lengths = self._ids.lengths.numpy()[self._rows.numpy()[:, :2]].max(axis=1)
+            lengths = self._ids.lengths.numpy()[self._rows[:, :2]].max(axis=1)
             window = np.arange(self.size) // (self.batch_size * _BATCHES_SORTED_TOGETHER)
             order = order[np.lexsort((lengths[order], window))]
             whole = self.size - self.size % self.batch_size
             order[:whole] = random.permutation(order[:whole].reshape(-1, self.batch_size)).ravel()
         return order
+
+
+def _take(whole: Sequences, starts: tf.Tensor, rows: tf.Tensor) -> Sequences:
+    """`whole.take(rows)`, without summing all its lengths anew."""
+    return whole.spans(tf.gather(starts, rows), tf.gather(whole.lengths, rows))

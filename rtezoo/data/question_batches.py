@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from rtezoo.config import Ranking
-from rtezoo.data.batches import Batch, Batches
+from rtezoo.data.batches import Batches
 from rtezoo.data.questions import Questions, draw_others
 from rtezoo.errors import DataError
 from rtezoo.layers.sequences import Sequences
@@ -64,15 +64,7 @@ class QuestionBatches(Batches):
             drawn.append(rows)
         return drawn
 
-    def _cutter(self, number: int) -> Callable[[tf.Tensor, tf.Tensor], Batch]:
+    def units(self, number: int) -> tuple[np.ndarray, np.ndarray]:
         drawn = self.draw(number)
-        self.pairs = sum(map(len, drawn))
-        with tf.device("CPU"):
-            rows = Sequences(tf.constant(np.concatenate(drawn)), tf.constant([*map(len, drawn)]))
-            starts = rows.starts
-
-        def cut(units: tf.Tensor, size: tf.Tensor) -> Batch:
-            chosen = rows.spans(tf.gather(starts, units), tf.gather(rows.lengths, units))
-            return self._batch(chosen.values, size)
-
-        return cut
+        ordered = [drawn[n] for n in self.order(number)]
+        return np.concatenate(ordered), np.array([*map(len, ordered)])

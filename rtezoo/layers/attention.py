@@ -11,7 +11,8 @@ import tensorflow as tf
 
 from rtezoo.layers.base import Layer, dense
 from rtezoo.layers.cells import Kernel, lstm_gates, lstm_gates_back, through_tanh
-from rtezoo.layers.scan import Back, Packing, Tensors, scan
+from rtezoo.layers.loops import Tensors
+from rtezoo.layers.scan import Back, Packing, scan
 from rtezoo.layers.sequences import Sequences, Words, dots, softmax
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from rtezoo.layers.scan import Back, Tensors
+from rtezoo.layers.loops import Tensors
+from rtezoo.layers.scan import Back
 
 
 def through_tanh(y: tf.Tensor, d_y: tf.Tensor) -> tf.Tensor:

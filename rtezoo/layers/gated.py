@@ -14,8 +14,9 @@ import tensorflow as tf
 
 from rtezoo.layers.base import Layer, unit_norm
 from rtezoo.layers.cells import Kernel, through_sigmoid, through_tanh
-from rtezoo.layers.scan import Back, Packing, Tensors, scan
-from rtezoo.layers.sequences import Sequences, Words, dots
+from rtezoo.layers.loops import Tensors
+from rtezoo.layers.scan import Back, Packing, scan
+from rtezoo.layers.sequences import Owned, Sequences, Words, dots
 
 
 class GatedCell(NamedTuple):
@@ -87,8 +88,9 @@ class SteeredGRU(Layer):
 
     Call arguments:
         words: The sentences, `inputs` wide.
-        scale: `(words, 1)`: the GRU reads this much of each word.
-        shift: `(words, 2 * units)`: added inside z and f.
+        owned: Their words by the question that steers them, for one of:
+        scale: `(entries, 1)`: the GRU reads this much of each word.
+        shift: `(questions, 2 * units)`: added inside z and f.
 
     Returns:
         The state at each token, `units` wide.
@@ -105,22 +107,30 @@ class SteeredGRU(Layer):
     def call(
         self,
         words: Words,
+        owned: Owned | None = None,
         scale: tf.Tensor | None = None,
         shift: tf.Tensor | None = None,
         training: bool = False,
     ) -> Sequences:
         x = words.table @ self.kernel
-        x = tf.nn.bias_add(x if scale is None else scale * x, self.bias)
-        if shift is not None:
-            x += tf.pad(shift, [[0, 0], [0, self.width]])
+        if owned is None:
+            inputs = words.like(tf.nn.bias_add(x, self.bias))
+        elif scale is not None:
+            inputs = Words(
+                tf.nn.bias_add(scale * tf.gather(x, owned.word), self.bias), owned.tokens
+            )
+        else:
+            biases = tf.pad(shift, [[0, 0], [0, self.width]]) + self.bias
+            inputs = Words(tf.gather(x, owned.word) + tf.gather(biases, owned.owner), owned.tokens)
         packing, zeros = self._start(words)
-        return scan(self._cell(), words.like(x), packing, [zeros], training=training)[0]
+        return scan(self._cell(), inputs, packing, [zeros], training=training)[0]
 
     def read_in_context(
-        self, words: Words, keys: tf.Tensor, offsets: tf.Tensor, training: bool = False
+        self, words: Words, owned: Owned, m_hc: tf.Tensor, offsets: tf.Tensor, training: bool
     ) -> list[Sequences]:
-        """Returns the states, and each token's α = σ(keyᵀh + offset), given those of each word."""
-        inputs = words.like(tf.concat([words.table @ self.kernel, keys, offsets], axis=1))
+        """Returns the states, and each token's α = σ(xᵀ M_hc h + its entry's offset)."""
+        x = tf.gather(words.table @ tf.concat([self.kernel, m_hc], axis=1), owned.word)
+        inputs = Words(tf.concat([x, offsets], axis=1), owned.tokens)
         cell = ContextCell(self._cell(), tf.convert_to_tensor(self.bias))
         packing, zeros = self._start(words)
         return scan(cell, inputs, packing, [zeros, zeros[:, :1]], emit=2, training=training)

@@ -5,35 +5,17 @@ the weights, which hands the work to cuDNN.
 """
 
 import abc
-import contextlib
-from collections.abc import Iterator
-from contextvars import ContextVar
-from typing import Any, Literal
+from typing import Any
 
 import keras
 import tensorflow as tf
 
 from rtezoo.layers.base import Layer
 from rtezoo.layers.cells import GRUCell, Kernel, LSTMCell
-from rtezoo.layers.scan import Cell, Packing, Tensors, scan
+from rtezoo.layers.loops import Tensors
+from rtezoo.layers.paths import current_path
+from rtezoo.layers.scan import Cell, Packing, scan
 from rtezoo.layers.sequences import Sequences, Words
-
-Path = Literal["packed", "keras"]
-_forced: ContextVar[Path | None] = ContextVar("recurrence_path", default=None)
-
-
-@contextlib.contextmanager
-def use_path(path: Path) -> Iterator[None]:
-    """Makes the layers that are traced or run inside take `path`, whatever the devices."""
-    token = _forced.set(path)
-    try:
-        yield
-    finally:
-        _forced.reset(token)
-
-
-def current_path() -> Path:
-    return _forced.get() or ("keras" if tf.config.get_visible_devices("GPU") else "packed")
 
 
 class Recurrent(Layer, abc.ABC):
@@ -77,7 +59,7 @@ class Recurrent(Layer, abc.ABC):
     ) -> tuple[Sequences, Tensors]:
         """Returns the states from `initial` on and, if `final`, the whole state at the end."""
         if initial is None:
-            shared = not training and current_path() == "packed"
+            shared = not training and current_path() != "keras"
             rows = 1 if shared else tf.size(words.tokens.lengths)
             zeros = tf.zeros([rows, self.width], self.compute_dtype)
             initial = [zeros] * len(self.rnn.state_size)
@@ -136,6 +118,6 @@ class Bidirectional(Layer):
     def halves(self) -> tuple[Any, Any]:
         return self.forward, self.backward
 
-    def call(self, words: Words, training: bool = False, **steering: tf.Tensor) -> Sequences:
+    def call(self, words: Words, training: bool = False, **steering: Any) -> Sequences:
         halves = [half(words, training=training, **steering).values for half in self.halves]
         return words.tokens.like(tf.concat(halves, axis=1))

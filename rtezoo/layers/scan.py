@@ -11,9 +11,8 @@ from typing import NamedTuple, Protocol
 
 import tensorflow as tf
 
+from rtezoo.layers.loops import Record, Tensors, loop
 from rtezoo.layers.sequences import Sequences, Words, sum_by
-
-Tensors = Sequence[tf.Tensor]
 
 
 class Back(NamedTuple):
@@ -73,10 +72,10 @@ class Packing(NamedTuple):
         rank = tokens.spread(tf.math.invert_permutation(order))
         return cls(order, sizes, tf.gather(tf.cumsum(sizes, exclusive=True), step) + rank)
 
-    def by_step(self, per_token: tf.Tensor) -> tf.TensorArray:
+    def by_step(self, per_token: tf.Tensor) -> Record:
         """Deals one integer per token out to the steps that read them."""
         packed = tf.gather(per_token, tf.math.invert_permutation(self.slots))
-        return _array(packed, tf.size(self.sizes)).split(packed, self.sizes)
+        return Record.split(packed, self.sizes)
 
 
 def scan(
@@ -105,7 +104,7 @@ def scan(
     """
     words = packing.by_step(inputs.tokens.values)
 
-    def forward(table: tf.Tensor, initial: Tensors) -> tuple[Tensors, list[tf.TensorArray]]:
+    def forward(table: tf.Tensor, initial: Tensors) -> tuple[Tensors, list[Record]]:
         def step(t: tf.Tensor, state: Tensors) -> tuple[Tensors, Tensors]:
             index = words.read(t)
             live = tf.size(index)
@@ -113,8 +112,8 @@ def scan(
             return state, [*state[:emit], *(saved if training else ())]
 
         start = [part if part.shape[0] == 1 else tf.gather(part, packing.order) for part in initial]
-        _, records = _loop(step, start, tf.size(packing.sizes))
-        return [tf.gather(r.concat(), packing.slots) for r in records[:emit]], records[emit:]
+        _, records = loop(step, start, tf.size(packing.sizes))
+        return [tf.gather(r.joined(), packing.slots) for r in records[:emit]], records[emit:]
 
     @tf.custom_gradient
     def with_derivative(table: tf.Tensor, *rest: tf.Tensor) -> tuple[Tensors, Callable]:
@@ -122,7 +121,7 @@ def scan(
 
         def derivative(*d_outputs: tf.Tensor) -> Tensors:
             d_x, d_initial, terms, sums = _backward(cell, packing, initial, saved, d_outputs)
-            d_table = sum_by(d_x, words.concat(), tf.shape(table)[0])
+            d_table = sum_by(d_x, words.joined(), tf.shape(table)[0])
             return [d_table, *d_initial, *cell.weight_gradients(d_x, terms), *sums]
 
         return outputs, derivative
@@ -138,7 +137,7 @@ def _backward(
     cell: Cell,
     packing: Packing,
     initial: Tensors,
-    saved: Sequence[tf.TensorArray],
+    saved: Sequence[Record],
     d_outputs: Tensors,
 ) -> Back:
     """Returns the derivative of all steps: their rows joined, and their sums added up."""
@@ -157,8 +156,8 @@ def _backward(
         return [*d_before, *sums], [d_x, *terms]
 
     nothing = [part[:0] for part in initial]
-    carried, records = _loop(step, nothing, tf.size(packing.sizes), backwards=True)
-    d_x, *terms = (record.concat() for record in records)
+    carried, records = loop(step, nothing, tf.size(packing.sizes), backwards=True)
+    d_x, *terms = (record.joined() for record in records)
     rank = tf.math.invert_permutation(packing.order)
     return Back(d_x, [tf.gather(d, rank) for d in carried[:parts]], terms, carried[parts:])
 
@@ -166,48 +165,3 @@ def _backward(
 def _grown(matrix: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
     """Adds zero rows, for the sentences that join as a scan goes back in time."""
     return tf.pad(matrix, [[0, rows - tf.shape(matrix)[0]], [0, 0]])
-
-
-def _loop(
-    step: Callable[[tf.Tensor, Tensors], tuple[Tensors, Tensors]],
-    state: Tensors,
-    steps: tf.Tensor,
-    backwards: bool = False,
-) -> tuple[Tensors, list[tf.TensorArray]]:
-    """Repeats `state, record = step(t, state)`; returns the last state and all the records."""
-
-    def when(count: tf.Tensor) -> tf.Tensor:
-        return steps - 1 - count if backwards else count
-
-    def write(arrays: list[tf.TensorArray], t: tf.Tensor, record: Tensors) -> list[tf.TensorArray]:
-        return [array.write(t, value) for array, value in zip(arrays, record, strict=True)]
-
-    def body(count: tf.Tensor, state: Tensors, arrays: list[tf.TensorArray]) -> tuple:
-        state, record = step(when(count), state)
-        return count + 1, list(state), write(arrays, when(count), record)
-
-    # The first step runs outside the loop, and shows what there is to record.
-    state, record = step(when(0), state)
-    arrays = write([_array(value, steps) for value in record], when(0), record)
-    _, state, arrays = tf.while_loop(
-        lambda count, *_: count < steps,
-        body,
-        (1, list(state), arrays),
-        shape_invariants=(
-            tf.TensorShape([]),
-            [_any_rows(part) for part in state],
-            [tf.TensorShape(None)] * len(arrays),
-        ),
-        parallel_iterations=1,  # Each step waits for the last, so more only adds bookkeeping.
-    )
-    return state, arrays
-
-
-def _any_rows(like: tf.Tensor) -> tf.TensorShape:
-    return tf.TensorShape([None, *like.shape[1:]])
-
-
-def _array(like: tf.Tensor, size: tf.Tensor) -> tf.TensorArray:
-    return tf.TensorArray(
-        like.dtype, size, clear_after_read=False, infer_shape=False, element_shape=_any_rows(like)
-    )

@@ -125,19 +125,37 @@ class Words(NamedTuple):
         """Returns the sentences numbered `rows`, with only their own words."""
         return Words(self.table, self.tokens.take(rows)).compact()
 
-    def apart(self, owners: tf.Tensor) -> tuple["Words", tf.Tensor]:
-        """Lets only sentences with the same owner share a word. Also returns each word's owner."""
+    def by_owner(self, owners: tf.Tensor) -> "Owned":
+        """Lets only sentences with the same owner share a word."""
         count = tf.shape(self.table, tf.int64)[0]
         owner, word = (
             tf.cast(x, tf.int64) for x in (self.tokens.spread(owners), self.tokens.values)
         )
         keys, index = tf.unique(owner * count + word)
-        words = Words(tf.gather(self.table, keys % count), self.tokens.like(index))
-        return words, tf.cast(keys // count, tf.int32)
+        return Owned(
+            self.tokens.like(index), *(tf.cast(x, tf.int32) for x in (keys % count, keys // count))
+        )
 
     def expanded(self) -> Sequences:
         """Returns one vector per token."""
         return self.tokens.like(tf.gather(self.table, self.tokens.values))
+
+
+class Owned(NamedTuple):
+    """Sentences as references to entries, one for each distinct word of each owner.
+
+    Attributes:
+        tokens: Each token's entry.
+        word, owner: Each entry's row of the table of words, and its owner's number.
+    """
+
+    tokens: Sequences
+    word: tf.Tensor
+    owner: tf.Tensor
+
+    def dots(self, words: tf.Tensor, owners: tf.Tensor) -> tf.Tensor:
+        """Returns each entry's product of its word's and its owner's vector, `(entries, 1)`."""
+        return dots(tf.gather(words, self.word), tf.gather(owners, self.owner))
 
 
 class Pairs(NamedTuple):

@@ -16,7 +16,7 @@ import tensorflow as tf
 from rtezoo.config import option
 from rtezoo.layers.base import dense, unit_norm
 from rtezoo.layers.pooling import AttentionPool, weighted
-from rtezoo.layers.sequences import Sequences, Words, dots, softmax
+from rtezoo.layers.sequences import Sequences, Words, softmax
 from rtezoo.models.base import Spec
 from rtezoo.models.ranker import Asked, Ranker, RankerOptions
 
@@ -75,10 +75,11 @@ class IARNNWord(WeighingRanker):
     def read_answers(
         self, words: Words, answers: tf.Tensor, asked: Asked, training: bool
     ) -> tuple[tf.Tensor, Sequences]:
-        words, question = words.take(answers).apart(asked.of)
-        alpha = tf.sigmoid(dots(tf.gather(self.m_qi(asked.vectors), question), words.table))
-        states = self.gru(words, scale=alpha, training=training)
-        return self.pool(states), words.like(alpha[:, 0]).expanded()
+        words = words.take(answers)
+        owned = words.by_owner(asked.of)
+        alpha = tf.sigmoid(owned.dots(words.table, self.m_qi(asked.vectors)))
+        states = self.gru(words, owned=owned, scale=alpha, training=training)
+        return self.pool(states), Words(alpha[:, 0], owned.tokens).expanded()
 
 
 class IARNNContext(WeighingRanker):
@@ -90,11 +91,11 @@ class IARNNContext(WeighingRanker):
     def read_answers(
         self, words: Words, answers: tf.Tensor, asked: Asked, training: bool
     ) -> tuple[tf.Tensor, Sequences]:
-        words, question = words.take(answers).apart(asked.of)
-        vectors, alphas = [], []
+        words = words.take(answers)
+        owned, vectors, alphas = words.by_owner(asked.of), [], []
         for gru, m_hc, m_qc in zip(self.gru.halves, self.m_hc, self.m_qc, strict=True):
-            offsets = dots(tf.gather(m_qc(asked.vectors), question), words.table)
-            states, alpha = gru.read_in_context(words, m_hc(words.table), offsets, training)
+            offsets = owned.dots(words.table, m_qc(asked.vectors))
+            states, alpha = gru.read_in_context(words, owned, m_hc.kernel, offsets, training)
             vectors.append(self.pool(states))
             alphas.append(alpha.values[:, 0])
         return tf.concat(vectors, axis=1), words.tokens.like(tf.add_n(alphas) / 2)
@@ -111,9 +112,10 @@ class IARNNGate(Ranker):
     def read_answers(
         self, words: Words, answers: tf.Tensor, asked: Asked, training: bool
     ) -> tuple[tf.Tensor, None]:
-        words, question = words.take(answers).apart(asked.of)
+        words = words.take(answers)
+        owned = words.by_owner(asked.of)
         halves = [
-            gru(words, shift=tf.gather(m_q(asked.vectors), question), training=training)
+            gru(words, owned=owned, shift=m_q(asked.vectors), training=training)
             for gru, m_q in zip(self.gru.halves, self.m_q, strict=True)
         ]
         return tf.concat([*map(self.pool, halves)], axis=1), None

@@ -6,14 +6,14 @@ from pathlib import Path
 import tensorflow as tf
 
 from rtezoo.errors import RunError
-from rtezoo.layers.recurrent import use_path
+from rtezoo.layers.paths import use_path
 from rtezoo.models.base import PairModel
 from rtezoo.tasks import TASKS
 
 
 def export(model: PairModel, base: Path) -> Path:
     """Writes the next numbered version under `base`, which a server never sees half written."""
-    with use_path("packed"):  # The portable graph, even on a machine with a GPU.
+    with use_path("portable"):
         signatures = {
             name: function.get_concrete_function()
             for name, function in TASKS[model.task].signatures(model).items()

@@ -21,6 +21,7 @@ from rtezoo.runs.export import export
 from rtezoo.tasks import TASKS
 
 Pair = tuple[str, str]
+_ROWS = (tuple, list, np.ndarray)
 
 
 class Ranked(NamedTuple):
@@ -167,7 +168,7 @@ def _pairs(rows: Any, layout: Layout) -> Iterator[Pair]:
         else:
             rows = (row[1:3] for row in read_rows(rows, labelled=False, layout=layout))
     for row in rows:
-        if not (isinstance(row, tuple | list | np.ndarray) and len(row) == 2):
+        if not (isinstance(row, _ROWS) and len(row) == 2):
             wanted = ", ".join(layout.texts)
             raise DataError(f"Expected a list of ({wanted}) pairs, but it holds {row!r:.80}.")
         yield row[0], row[1]

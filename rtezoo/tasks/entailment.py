@@ -10,7 +10,7 @@ from rtezoo.data.batches import Batch, Batches
 from rtezoo.data.examples import Examples, read_examples
 from rtezoo.data.tables import Source
 from rtezoo.errors import ConfigError, DataError
-from rtezoo.layers.recurrent import current_path
+from rtezoo.layers.paths import current_path
 from rtezoo.models.base import PairModel
 from rtezoo.models.words import WordModel
 

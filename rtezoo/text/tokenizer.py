@@ -58,11 +58,10 @@ def as_tensor(texts: Sequence[str] | tf.Tensor) -> tf.Tensor:
         return texts
     if isinstance(texts, str | bytes):
         raise DataError(f"Expected a list of texts, but got the single text {texts[:60]!r}.")
-    texts = list(texts)
-    for text in texts:
-        if not isinstance(text, str | bytes):
+    encoded = [text.encode("utf-8", "replace") if isinstance(text, str) else text for text in texts]
+    for text in encoded:
+        if not isinstance(text, bytes):
             raise DataError(f"Expected a text, but got {text!r:.60}. Use '' for a missing one.")
-    encoded = [text.encode(errors="replace") if isinstance(text, str) else text for text in texts]
     return tf.constant(encoded, tf.string)
 
 

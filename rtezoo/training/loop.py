@@ -10,7 +10,7 @@ import tensorflow as tf
 from rtezoo.config import Descent
 from rtezoo.data.batches import Batch, Batches
 from rtezoo.errors import RunError
-from rtezoo.layers.recurrent import current_path
+from rtezoo.layers.paths import current_path
 from rtezoo.models.words import WordModel
 from rtezoo.tasks import Loss
 from rtezoo.training.averaging import Average

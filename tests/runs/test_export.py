@@ -4,7 +4,7 @@ import tensorflow as tf
 from tensorflow.core.protobuf import saved_model_pb2
 
 import rtezoo
-from rtezoo.layers import recurrent
+from rtezoo.layers.paths import use_path
 from rtezoo.text.tokenizer import MAX_TOKENS
 from tests.support import PAIRS, WORDS, columns, tiny
 
@@ -55,7 +55,7 @@ def test_an_export_on_a_gpu_machine_is_the_next_version_and_holds_the_portable_g
     run = rtezoo.Run(tiny("siamese_bilstm", vocabulary=WORDS, differentiate=True))
     (tmp_path / "9").mkdir()
 
-    with recurrent.use_path("keras"):
+    with use_path("keras"):
         path = run.export(tmp_path)
 
     assert sorted(entry.name for entry in tmp_path.iterdir()) == ["10", "9"]

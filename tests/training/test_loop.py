@@ -7,7 +7,7 @@ import rtezoo
 from rtezoo.config import Classifying, Descent
 from rtezoo.data.batches import Batches
 from rtezoo.data.examples import read_examples
-from rtezoo.layers.recurrent import use_path
+from rtezoo.layers.paths import use_path
 from rtezoo.tasks import entailment
 from rtezoo.training.averaging import Average
 from rtezoo.training.loop import Trainer
