@@ -68,7 +68,10 @@ TABLES = [
     Table(
         "WikiQA",
         "map",
-        {"wikiqa": Column("Default", _WIKIQA, "wikiqa", 3)},
+        {
+            "wikiqa": Column("Default", _WIKIQA, "wikiqa", 3),
+            "wikiqa-paper": Column("`paper`", _WIKIQA, "paper", 1),
+        },
         ".658 .688 .710 .712 .718 .734 .726",
     ),
     Table(

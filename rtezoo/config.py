@@ -128,6 +128,7 @@ class Ranking(Descent):
     most_own: int = option(
         1000, "Most of a question's own right answers, and of its wrong ones, in a step.", least=1
     )
+    occam_floor: float = option(0.05, "λ_q, the least weight of the Occam penalty, if it is on.")
     dev_questions: int = option(0, "Score only this many dev questions each epoch; 0 is all.")
     questions: Literal["answerable", "clean", "all"] = option(
         "answerable", "Score the questions with a right answer, those with a wrong one too, or all."

@@ -95,12 +95,12 @@ def run(values: flags.FlagValues) -> None:
 
 def _rows(values: flags.FlagValues, source: Path, task: str) -> Iterator["Row"]:
     from rtezoo.data.candidates import read_candidates
-    from rtezoo.data.layouts import PAIRS, QUESTIONS
     from rtezoo.data.question_tables import in_folder
     from rtezoo.data.tables import read_rows
+    from rtezoo.tasks import TASKS
 
     columns = common.mapping("columns", values.columns, ":")
-    layout = QUESTIONS if task == "ranking" else PAIRS
+    layout = TASKS[task].LAYOUT
     if values.candidates:
         return read_candidates(values.question, source, columns)
     if values.data is None:

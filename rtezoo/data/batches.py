@@ -90,6 +90,10 @@ class Batches:
         counts = tf.data.Dataset.range(start * len(replicas), self.steps * len(replicas))
         return untuned(counts.map(cut).prefetch(8))
 
+    def ids(self, texts: np.ndarray | tf.Tensor) -> Sequences:
+        """Returns the word ids of the examples' texts with these numbers."""
+        return _take(self._ids, self._starts, texts)
+
     def units(self, number: int) -> tuple[np.ndarray, np.ndarray]:
         """Returns epoch `number`'s rows of (first, second, target), and how many each unit has."""
         return self._rows[self.order(number)], np.ones(self.size, np.int32)
@@ -112,8 +116,7 @@ class Batches:
     def _batch(self, rows: tf.Tensor, size: tf.Tensor) -> Batch:
         first, second, targets = tf.unstack(rows, 3, axis=1)
         distinct, index = tf.unique(tf.concat([first, second], 0))
-        sentences = _take(self._ids, self._starts, distinct)
-        return Batch(Pairs(sentences, *tf.split(index, 2)), targets, size)
+        return Batch(Pairs(self.ids(distinct), *tf.split(index, 2)), targets, size)
 
     def order(self, number: int) -> np.ndarray:
         """Returns the units' numbers as epoch `number` reads them."""

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from rtezoo.data.files import format_suffix, read_lines
 from rtezoo.data.layouts import CANDIDATES, QUESTIONS
+from rtezoo.data.questions import question_key
 from rtezoo.data.tables import Row, read_rows
 from rtezoo.errors import DataError
 
@@ -35,7 +36,7 @@ def trec_lines(scored: Iterable[tuple[Row, float]], tag: str) -> Iterator[str]:
     lists: dict[str, dict[str, float]] = defaultdict(dict)
     for row, score in scored:
         question = row.ids.get("question_id") or str(
-            numbers.setdefault(row.first, len(numbers) + 1)
+            numbers.setdefault(question_key(row.first), len(numbers) + 1)
         )
         answer = row.ids.get("answer_id") or str(len(lists[question]))
         if answer in lists[question]:

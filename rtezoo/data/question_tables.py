@@ -10,7 +10,7 @@ import numpy as np
 from rtezoo.data import insuranceqa
 from rtezoo.data.labels import LabelTally, label_key
 from rtezoo.data.layouts import QUESTIONS
-from rtezoo.data.questions import Questions
+from rtezoo.data.questions import Questions, question_key
 from rtezoo.data.tables import Row, Source, read_rows, separate, source_name
 from rtezoo.errors import DataError
 
@@ -67,7 +67,7 @@ def read_questions(
 
 
 class _Asked:
-    """Numbers questions as they are read. Letter case and spacing do not tell two apart."""
+    """Numbers questions as they are read."""
 
     def __init__(self) -> None:
         self._numbers: dict[tuple[str, int, str], int] = {}
@@ -75,7 +75,7 @@ class _Asked:
         self._named: dict[tuple[int, str], str] = {}
 
     def add(self, source: int, row: Row) -> int:
-        text, name = " ".join(row.first.casefold().split()), row.ids.get("question_id", "")
+        text, name = question_key(row.first), row.ids.get("question_id", "")
         self._spellings[text] = min(self._spellings.get(text, row.first), row.first)
         if name and self._named.setdefault((source, name), text) != text:
             raise DataError(

@@ -77,6 +77,11 @@ class Questions(Examples):
         return whole.select(np.lexsort((whole.second, whole.groups)))
 
 
+def question_key(text: str) -> str:
+    """Letter case and spacing do not tell two questions apart."""
+    return " ".join(text.casefold().split())
+
+
 def draw_others(
     bank: NDArray[np.int32], taken: NDArray[np.int32], count: int, random: np.random.Generator
 ) -> NDArray[np.int32]:

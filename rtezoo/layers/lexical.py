@@ -1,13 +1,23 @@
 """Scores of the words that an answer shares with its question."""
 
+from typing import NamedTuple
+
 import keras
 import tensorflow as tf
 
 from rtezoo.layers.base import Layer
 from rtezoo.layers.pooling import weighted
-from rtezoo.layers.sequences import Sequences, Words, occurrences
+from rtezoo.layers.sequences import Sequences, Words
 
 _USUAL_LENGTH = 25.0
+
+
+class Overlap(NamedTuple):
+    """Each pair's question as word ids, how often its answer has each, and that answer's length."""
+
+    questions: Sequences
+    found: tf.Tensor
+    answer_lengths: tf.Tensor
 
 
 class LexicalScore(Layer):
@@ -19,7 +29,7 @@ class LexicalScore(Layer):
     A vocabulary lists frequent words first, so the layer needs no statistics of a corpus.
 
     Call arguments:
-        questions, answers: Word ids, one sentence per pair.
+        overlap: What the pairs share.
         vectors: The questions' word vectors, `inputs` wide.
 
     Returns:
@@ -33,13 +43,14 @@ class LexicalScore(Layer):
         start = keras.initializers.Constant([2.0, 0.0, -1.0, 0.5, 0.0])
         self.shape = self.add_weight((5,), start, name="shape")  # p, log(m / mix), log k, b, c
 
-    def call(self, questions: Sequences, vectors: Words, answers: Sequences) -> tf.Tensor:
+    def call(self, overlap: Overlap, vectors: Words) -> tf.Tensor:
+        questions = overlap.questions
         p, log_m, log_k, b, c = tf.unstack(tf.convert_to_tensor(self.shape))
         place = tf.cast(tf.minimum(questions.values, self.words), p.dtype)
         learned = vectors.like(vectors.table @ self.kernel).expanded().values[:, 0]
         importance = p * tf.math.log(tf.math.log(place + 2)) + learned
-        log_length = tf.math.log(tf.cast(answers.lengths, p.dtype) / _USUAL_LENGTH)
-        found = tf.cast(occurrences(questions, answers)[0], p.dtype)
+        log_length = tf.math.log(tf.cast(overlap.answer_lengths, p.dtype) / _USUAL_LENGTH)
+        found = tf.cast(overlap.found, p.dtype)
         met = found / (found + questions.spread(tf.exp(log_k + b * log_length)))
         return self.mix * tf.exp(log_m) * weighted(questions.like(met), importance) + c * log_length
 
@@ -47,11 +58,7 @@ class LexicalScore(Layer):
 class FixedBM25(Layer):
     """Σ_t idf_t n_t / (n_t + 1.5 (0.25 + 0.75 L / mean L)). It is 0 until `adapt` has seen answers.
 
-    Call arguments:
-        questions, answers: Word ids, one sentence per pair.
-
-    Returns:
-        `(pairs,)`.
+    It takes an `Overlap` and returns `(pairs,)`.
     """
 
     def __init__(self, words: int) -> None:
@@ -69,8 +76,9 @@ class FixedBM25(Layer):
         self.idf.assign(tf.where(tf.concat([counted, [True]], 0), idf, 0.0))
         self.mean_length.assign(tf.reduce_mean(tf.cast(answers.lengths, tf.float32)))
 
-    def call(self, questions: Sequences, answers: Sequences) -> tf.Tensor:
+    def call(self, overlap: Overlap) -> tf.Tensor:
+        questions = overlap.questions
         idf = tf.gather(self.idf, tf.minimum(questions.values, self.words))
-        found = tf.cast(occurrences(questions, answers)[0], idf.dtype)
-        enough = 1.5 * (0.25 + 0.75 * tf.cast(answers.lengths, idf.dtype) / self.mean_length)
+        found = tf.cast(overlap.found, idf.dtype)
+        enough = 1.5 * (0.25 + 0.75 * tf.cast(overlap.answer_lengths, idf.dtype) / self.mean_length)
         return questions.like(idf * found / (found + questions.spread(enough))).total()

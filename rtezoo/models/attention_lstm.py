@@ -9,7 +9,6 @@ With y_j the premise's outputs, h_t the hypothesis's and h_N the final one:
                    h* = tanh(W_p r + W_x h_N)
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -85,7 +84,9 @@ class AttentionLSTM(WordModel):
         table, ids = self.projection(words.table), batch
         batch = batch._replace(sentences=words.tokens)
         if self.options.mark_shared:
-            table, batch = self._marked(table, batch, shared_tokens(*ids.sides()))
+            batch, shared = Pairs.of(*batch.sides()), tf.concat(shared_tokens(*ids.sides()), 0)
+            table, tokens = Words(table, batch.sentences).marked(shared, self.mark)
+            batch = batch._replace(sentences=tokens)
         distinct, premise_of = tf.unique(batch.first)
         premises = Words(table, batch.sentences).take(distinct)
         y, ends = self.lstm.read(premises, final=True, training=training)
@@ -98,13 +99,3 @@ class AttentionLSTM(WordModel):
         rest = Words(tf.concat([table, self.delimiter], 0), tokens)
         outputs, _ = lstm.read(rest.compact(), start, training=training)
         return y.take(premise_of), outputs.spans(outputs.starts + 1, outputs.lengths - 1)
-
-    def _marked(
-        self, table: tf.Tensor, batch: Pairs, masks: Sequence[tf.Tensor]
-    ) -> tuple[tf.Tensor, Pairs]:
-        """Adds a marked copy of the table, and points the words that a pair shares into it."""
-        marked = (
-            side.like(side.values + tf.cast(shared, tf.int32) * tf.shape(table)[0])
-            for side, shared in zip(batch.sides(), masks, strict=True)
-        )
-        return tf.concat([table, table + self.mark], 0), Pairs.of(*marked)

@@ -24,7 +24,6 @@ from rtezoo.models.ranker import Asked, Ranker, RankerOptions
 @dataclass(frozen=True)
 class OccamOptions(RankerOptions):
     occam: bool = option(False, "Penalise the sum of an answer's attention weights.")
-    occam_floor: float = option(0.05, "λ_q, the least weight of that penalty.")
 
 
 class GRURanker(Ranker):
@@ -62,9 +61,7 @@ class WeighingRanker(Ranker):
         self.w_qp = _matrix(self.gru.width, 1) if options.occam else None
 
     def occam_weight(self, r_q: tf.Tensor) -> tf.Tensor | None:
-        if self.w_qp is None:
-            return None
-        return tf.maximum(self.w_qp(r_q)[:, 0], self.options.occam_floor)
+        return None if self.w_qp is None else self.w_qp(r_q)[:, 0]
 
 
 class IARNNWord(WeighingRanker):

@@ -5,7 +5,7 @@ gesd     s = σ(xᵀy + 1) / (1 + ‖x − y‖)
 """
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -16,9 +16,9 @@ from rtezoo import config
 from rtezoo.config import option
 from rtezoo.layers import pooling
 from rtezoo.layers.gated import SteeredGRU
-from rtezoo.layers.lexical import FixedBM25, LexicalScore
+from rtezoo.layers.lexical import FixedBM25, LexicalScore, Overlap
 from rtezoo.layers.recurrent import Bidirectional
-from rtezoo.layers.sequences import Pairs, Sequences, Words, dots
+from rtezoo.layers.sequences import Pairs, Sequences, Words, dots, occurrences
 from rtezoo.models.base import Spec
 from rtezoo.models.words import WordModel, WordOptions
 from rtezoo.text.english import is_content_word
@@ -31,6 +31,7 @@ class RankerOptions(WordOptions):
     similarity: Literal["cosine", "gesd"] = option("cosine", "How two vectors become a score.")
     lexical: float = option(0.0, "Starting weight of a learned BM25-like score; 0 adds none.")
     bm25: float = option(0.0, "Weight of plain BM25, which joins the score outside training.")
+    mark_shared: bool = option(False, "Add a fixed vector to each word that the question has too.")
     dropout: float = option(0.0, "Dropout on the two vectors.", below=1)
 
 
@@ -47,7 +48,7 @@ class Reading(NamedTuple):
     Attributes:
         scores: `(pairs,)`.
         attention: The weight of each of the answer's tokens, `(tokens,)`, if it has one.
-        occam: `(pairs,)`: the weight n of the penalty on those weights, if there is one.
+        occam: `(pairs,)`: w_qpᵀ r_q, which weighs the penalty on those weights, if there is one.
     """
 
     scores: tf.Tensor
@@ -73,16 +74,21 @@ class Ranker(WordModel):
         self.gru = Bidirectional(SteeredGRU, options.vector_size, options.units)
         self.pool = pooling.mean if options.pooling == "mean" else pooling.maximum
         self.dropout = keras.layers.Dropout(options.dropout)
+        if options.mark_shared:  # The GRU's kernel learns what to make of it.
+            random = keras.initializers.RandomNormal(0, 1)
+            self.mark = self.add_weight(
+                (1, options.vector_size), random, trainable=False, name="mark"
+            )
         if options.lexical:
             self.lexical = LexicalScore(options.vector_size, len(spec.vocabulary), options.lexical)
         if options.bm25:
             self.bm25 = FixedBM25(len(spec.vocabulary))
 
-    def adapt(self, answers: Sequence[str]) -> None:
-        """Takes from the training answers the word statistics that the `bm25` option needs."""
+    def adapt(self, answers: Sequences) -> None:
+        """Takes from the training answers' ids the word statistics that the `bm25` option needs."""
         if self.options.bm25:
             counted = is_content_word(tf.constant(self.spec.vocabulary, tf.string))
-            self.bm25.adapt(self.word_ids(tf.constant(answers)), counted)
+            self.bm25.adapt(answers, counted)
 
     def read_answers(
         self, words: Words, answers: tf.Tensor, asked: Asked, training: bool
@@ -98,14 +104,22 @@ class Ranker(WordModel):
         distinct, question_of = tf.unique(batch.first)
         questions = words.take(distinct)
         asked = Asked(self.pool(self.gru(questions, training=training)), question_of)
-        r_a, attention = self.read_answers(words, batch.second, asked, training)
+        question_ids, answer_ids = batch.sides()
+        in_answer, in_question = occurrences(question_ids, answer_ids)
+        answers = batch.second
+        if self.options.mark_shared:
+            words = Words(words.table, words.tokens.take(answers)).marked(
+                in_question > 0, self.mark
+            )
+            answers = tf.range(tf.size(answers))
+        r_a, attention = self.read_answers(words, answers, asked, training)
         r_q = tf.gather(self.dropout(asked.vectors, training=training), question_of)
         scores = self.compare(r_q, self.dropout(r_a, training=training))[:, 0]
+        overlap = Overlap(question_ids, in_answer, answer_ids.lengths)
         if self.options.lexical:
-            question_ids, answer_ids = batch.sides()
-            scores += self.lexical(question_ids, questions.take(question_of), answer_ids)
+            scores += self.lexical(overlap, questions.take(question_of))
         if self.options.bm25 and not training:  # Negatives chosen by BM25 would train against it.
-            scores += self.options.bm25 * self.bm25(*batch.sides())
+            scores += self.options.bm25 * self.bm25(overlap)
         n = self.occam_weight(asked.vectors)
         return Reading(scores, attention, None if n is None else tf.gather(n, question_of))
 

@@ -11,7 +11,7 @@ import tensorflow as tf
 from rtezoo import threads
 from rtezoo.data.columns import Columns
 from rtezoo.data.examples import Examples
-from rtezoo.data.layouts import PAIRS, QUESTIONS, Layout
+from rtezoo.data.layouts import Layout
 from rtezoo.data.tables import Source, read_rows
 from rtezoo.errors import ConfigError, DataError
 from rtezoo.models.base import PairModel
@@ -19,6 +19,7 @@ from rtezoo.runs import folder
 from rtezoo.runs.batching import apply_in_batches
 from rtezoo.runs.export import export
 from rtezoo.tasks import TASKS
+from rtezoo.text.tokenizer import text_spec
 
 Pair = tuple[str, str]
 _ROWS = (tuple, list, np.ndarray)
@@ -51,7 +52,7 @@ class Run:
     ) -> None:
         self.model, self.path = model, path
         self.record, self.metrics = dict(record or {}), dict(metrics or {})
-        texts = tf.TensorSpec([None], tf.string)
+        texts = text_spec()
         self._decide = _traced(
             lambda *columns: model.decide(dict(zip(model.fields, columns, strict=True))),
             texts,
@@ -61,7 +62,7 @@ class Run:
         self._attend = _traced(
             lambda *columns: list(model.read(model.preprocess(*columns)).attention), texts, texts
         )
-        self._layout = QUESTIONS if model.task == "ranking" else PAIRS
+        self._layout = TASKS[model.task].LAYOUT
 
     def __repr__(self) -> str:
         return f"<Run {self.model.name} labels={self.labels} path={self.path}>"

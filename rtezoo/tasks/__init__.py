@@ -7,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from rtezoo.data.batches import Batch, Batches
+from rtezoo.data.layouts import Layout
 from rtezoo.data.tables import Source
 from rtezoo.tasks import entailment, ranking
 
@@ -19,6 +20,7 @@ Decide = Callable[[Any], Sequence[np.ndarray]]
 
 class Task(Protocol):
     METRIC: str  # What training selects on.
+    LAYOUT: Layout  # The columns of its tables.
 
     def read(self, source: Source, split: str, **reading: Any) -> Any:
         """Returns the examples of `source`, which serves as "train", "dev" or "test"."""

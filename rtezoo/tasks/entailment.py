@@ -8,16 +8,18 @@ import tensorflow as tf
 from rtezoo.config import Classes, Classifying
 from rtezoo.data.batches import Batch, Batches
 from rtezoo.data.examples import Examples, read_examples
+from rtezoo.data.layouts import PAIRS
 from rtezoo.data.tables import Source
 from rtezoo.errors import ConfigError, DataError
 from rtezoo.layers.paths import current_path
 from rtezoo.models.base import PairModel
 from rtezoo.models.words import WordModel
+from rtezoo.text.tokenizer import text_spec
 
 if TYPE_CHECKING:
     from rtezoo.tasks import Decide, Loss
 
-METRIC = "accuracy"
+METRIC, LAYOUT = "accuracy", PAIRS
 
 
 def read(source: Source, split: str, **reading: Any) -> Examples:
@@ -110,10 +112,7 @@ def score(decide: "Decide", examples: Examples, questions: str) -> dict[str, Any
 
 
 def signatures(model: PairModel) -> dict[str, Any]:
-    def texts(name: str) -> tf.TensorSpec:
-        return tf.TensorSpec([None], tf.string, name)
-
-    @tf.function(input_signature=[texts(field) for field in model.fields], autograph=False)
+    @tf.function(input_signature=[*map(text_spec, model.fields)], autograph=False)
     def classify(premise: tf.Tensor, hypothesis: tf.Tensor) -> dict[str, tf.Tensor]:
         probabilities, label = model.decide({"premise": premise, "hypothesis": hypothesis})
         return {"probabilities": probabilities, "label": tf.gather(model.labels, label)}
@@ -122,7 +121,7 @@ def signatures(model: PairModel) -> dict[str, Any]:
     def names() -> dict[str, tf.Tensor]:
         return {"labels": tf.constant(model.labels)}
 
-    @tf.function(input_signature=[texts("text")], autograph=False)
+    @tf.function(input_signature=[text_spec("text")], autograph=False)
     def embed(text: tf.Tensor) -> dict[str, tf.Tensor]:
         return {"embedding": model.embed(text)}
 

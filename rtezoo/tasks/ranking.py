@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from rtezoo.config import Ranking
 from rtezoo.data.batches import Batch, Batches
+from rtezoo.data.layouts import QUESTIONS
 from rtezoo.data.question_batches import QuestionBatches
 from rtezoo.data.question_tables import read_questions
 from rtezoo.data.questions import Questions
@@ -17,11 +18,12 @@ from rtezoo.layers.sequences import Sequences
 from rtezoo.models.ranker import Ranker
 from rtezoo.tasks import rank_metrics
 from rtezoo.text.bm25 import BM25
+from rtezoo.text.tokenizer import text_spec
 
 if TYPE_CHECKING:
     from rtezoo.tasks import Decide, Loss
 
-METRIC = "map"
+METRIC, LAYOUT = "map", QUESTIONS
 _WATCHED_QUESTIONS = 256
 
 
@@ -42,9 +44,10 @@ def summary(examples: Questions) -> str:
 
 
 def make_batches(examples: Questions, model: Ranker, options: Ranking) -> Batches:
-    model.adapt([examples.texts[n] for n in np.unique(examples.second)])
     sizes = {"batch_size": options.batch_size, "min_steps": options.min_steps}
-    return QuestionBatches(examples, model.word_ids, options, **sizes)
+    batches = QuestionBatches(examples, model.word_ids, options, **sizes)
+    model.adapt(batches.ids(batches.bank))
+    return batches
 
 
 def make_loss(examples: Questions, options: Ranking) -> "Loss":
@@ -63,6 +66,7 @@ def make_loss(examples: Questions, options: Ranking) -> "Loss":
         reduce = pooling.maximum if options.hardest else pooling.mean
         losses = pooling.mean(right.like(reduce(rivals.like(hinge[:, None]))))
         if n is not None and attention is not None:
+            n = tf.maximum(n, options.occam_floor)
             penalties = questions.like((n * attention.total())[:, None])
             losses += tf.add_n([pooling.mean(penalties.keep(side)) for side in sides]) / 2
         return losses[:, 0]
@@ -79,7 +83,8 @@ def watch(model: Ranker, decide: "Decide", dev: Questions, options: Ranking) -> 
     if getattr(model.options, "occam", False):
         texts = [dev.texts[n] for n in np.unique(dev.first)[:_WATCHED_QUESTIONS]]
         batch = model.preprocess(tf.constant(texts), tf.fill([len(texts)], ""))
-        watched["occam_weight"] = float(np.mean(np.asarray(model.read(batch).occam)))
+        n = np.maximum(np.asarray(model.read(batch).occam), options.occam_floor)
+        watched["occam_weight"] = float(n.mean())
     return watched
 
 
@@ -100,16 +105,13 @@ def score(decide: "Decide", examples: Questions, questions: str) -> dict[str, An
 
 
 def signatures(model: Ranker) -> dict[str, Any]:
-    def texts(name: str) -> tf.TensorSpec:
-        return tf.TensorSpec([None], tf.string, name)
-
-    @tf.function(input_signature=[*map(texts, model.fields)], autograph=False)
+    @tf.function(input_signature=[*map(text_spec, model.fields)], autograph=False)
     def score_pairs(question: tf.Tensor, answer: tf.Tensor) -> dict[str, tf.Tensor]:
         return {"score": model({"question": question, "answer": answer})}
 
     one = tf.TensorSpec(None, tf.string, "question")  # A scalar, or a list of one.
 
-    @tf.function(input_signature=[one, texts("candidates")], autograph=False)
+    @tf.function(input_signature=[one, text_spec("candidates")], autograph=False)
     def rank(question: tf.Tensor, candidates: tf.Tensor) -> dict[str, tf.Tensor]:
         is_one = tf.equal(tf.size(question), 1)
         check = tf.raw_ops.Assert(condition=is_one, data=["Expected one question."])

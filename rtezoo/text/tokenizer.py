@@ -52,6 +52,11 @@ def tokenize(texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         return tf.identity(tokens.values), tf.identity(lengths)
 
 
+def text_spec(name: str | None = None) -> tf.TensorSpec:
+    """Describes a graph's input of any number of texts."""
+    return tf.TensorSpec([None], tf.string, name)
+
+
 def as_tensor(texts: Sequence[str] | tf.Tensor) -> tf.Tensor:
     """Returns a list, array or column of texts as a string tensor, `(texts,)`."""
     if tf.is_tensor(texts):

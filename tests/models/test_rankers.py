@@ -61,7 +61,8 @@ def lexical(model, q, a):
 def score_and_attention(model, question, answer):
     q, a = (model.word_ids([text]).values.numpy().tolist() for text in (question, answer))
     x, _ = read(model, vectors(model, q))
-    y, alpha = read(model, vectors(model, a), x)
+    marks = np.isin(a, q)[:, None] * array(model.mark) if model.options.mark_shared else 0
+    y, alpha = read(model, vectors(model, a) + marks, x)
     score = x @ y / np.linalg.norm(x) / np.linalg.norm(y)
     if model.options.similarity == "gesd":
         score = sigmoid(x @ y + 1) / (1 + np.linalg.norm(x - y))
@@ -71,8 +72,8 @@ def score_and_attention(model, question, answer):
 @pytest.mark.parametrize("name", RANKERS)
 @pytest.mark.parametrize(
     "options",
-    [{"pooling": "mean"}, {"config": "paper/insuranceqa", "pooling": "max"}],
-    ids=["cosine-lexical", "gesd-max"],
+    [{"mark_shared": True}, {"config": "paper/insuranceqa", "pooling": "max"}],
+    ids=["cosine-lexical-marks", "gesd-max"],
 )
 def test_a_ranker_computes_its_equations(name, options):
     model = tiny(name, vectors=keyed_vectors(), **options)

@@ -104,7 +104,7 @@ def test_bm25_is_lucenes_formula_on_content_words():
 
 def test_the_bm25_option_adds_the_training_answers_formula_outside_training():
     model = tiny("gru_ranker", vocabulary=["the", "dog", "cat"], bm25=0.5)
-    model.adapt(["the dog dog barks", "a cat", "dog cat fish"])
+    model.adapt(model.word_ids(["the dog dog barks", "a cat", "dog cat fish"]))
     inputs = {"question": ["The dog?"] * 2, "answer": ["the dog dog barks", "the cat"]}
 
     added = model(inputs) - model(inputs, training=True)

@@ -1,7 +1,9 @@
 # Long answers, right ones only, and test pools that all share words with their question.
 base: ranking/wikiqa
 options:
+  units: 64
   pooling: max
+  mark_shared: false
   lexical: 0.1
   bm25: 0.05
   input_dropout: 0.1

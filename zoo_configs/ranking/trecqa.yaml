@@ -1,7 +1,11 @@
 # TrecQA's TRAIN: under a hundred questions, each with many candidates.
 base: ranking/wikiqa
 options:
+  units: 64
   lexical: 1
+  bm25: 0.02
+  input_dropout: 0.4
+  negatives: 40
   most_own: 20
   epochs: 8
   batch_size: 2

@@ -1,12 +1,14 @@
 # The rankers' default: short answers, and about a thousand questions.
 options:
-  units: 64
+  units: 128
   pooling: mean
   lexical: 0.5
+  mark_shared: true
   input_dropout: 0.2
   dropout: 0.1
   margin: 0.15
   negatives: 10
+  occam_floor: 0.0001
   epochs: 6
   batch_size: 8
   learning_rate: 0.002

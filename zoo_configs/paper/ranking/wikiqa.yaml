@@ -5,6 +5,7 @@ options:
   pooling: mean
   similarity: cosine
   lexical: 0
+  mark_shared: false
   input_dropout: 0.3
   dropout: 0.3
   margin: 0.15
@@ -12,6 +13,7 @@ options:
   negatives: 50
   hard_negatives: 0
   most_own: 1000
+  occam_floor: 0.05
   optimizer: adadelta
   learning_rate: 1
   l2: 0.00001
