@@ -42,9 +42,11 @@ setup(
         "rich>=13.7",
         "scikit-learn>=1.6,<2",
         "scipy>=1.14,<2",
+        "threadpoolctl>=3.1,<4",
     ],
     extras_require={
-        "bench": ["onnx", "onnxruntime", "torch"],
+        "gpu": ["tensorflow[and-cuda]>=2.22,<2.23"],
+        "bench": ["huggingface-hub", "onnx", "onnxruntime", "tokenizers", "torch"],
         "dev": [
             "hypothesis",
             "import-linter",

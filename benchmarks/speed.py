@@ -46,7 +46,7 @@ def main(_: Sequence[str]) -> None:
     start_tensorflow()
     from rtezoo import threads
 
-    threads.share_cores()
+    threads.prepare_devices()
     task = "ranking" if RANKERS.value else "entailment"
     examples: Any = (
         read_questions(DATA.value) if RANKERS.value else without_repeats(read_examples(DATA.value))

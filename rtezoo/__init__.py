@@ -13,7 +13,9 @@ from rtezoo.errors import ConfigError, DataError, RtezooError, RunError
 from rtezoo.registry import list_models, register
 
 if TYPE_CHECKING:
+    from rtezoo.analysis.transfer.suite import transfer
     from rtezoo.models.building import build
+    from rtezoo.runs.embedder import Embedder
     from rtezoo.runs.run import Run, load
     from rtezoo.training.pipeline import train
     from rtezoo.training.voting import vote
@@ -22,6 +24,7 @@ __version__ = "0.1.0"
 __all__ = [
     "ConfigError",
     "DataError",
+    "Embedder",
     "RtezooError",
     "Run",
     "RunError",
@@ -30,6 +33,7 @@ __all__ = [
     "load",
     "register",
     "train",
+    "transfer",
     "vote",
 ]
 
@@ -38,6 +42,8 @@ _HOMES = {
     "Run": "rtezoo.runs.run",
     "load": "rtezoo.runs.run",
     "train": "rtezoo.training.pipeline",
+    "transfer": "rtezoo.analysis.transfer.suite",
+    "Embedder": "rtezoo.runs.embedder",
     "vote": "rtezoo.training.voting",
 }
 

@@ -12,6 +12,7 @@ from typing import Any, Literal, Self
 from rtezoo.errors import ConfigError, suggest
 
 NLI_LABELS = ("entailment", "neutral", "contradiction")
+MAX_TOKENS, MAX_BYTES = 4096, 2**20  # Of one text.
 _SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -53,6 +54,13 @@ class Options:
             }
             for field in dataclasses.fields(self)
         ]
+
+
+@dataclass(frozen=True)
+class TextOptions(Options):
+    """What every model that tokenises takes."""
+
+    truncate: bool = option(False, f"Cut a text after {MAX_TOKENS:,} tokens, and do not refuse it.")
 
 
 @dataclass(frozen=True)
@@ -98,6 +106,10 @@ class Descent(Fitting):
     averaging: float = option(
         0.0, "Score and keep a moving average of the weights over this many epochs; 0 is off."
     )
+    precision: Literal["float32", "mixed_bfloat16", "mixed_float16"] = option(
+        "float32", "What the training steps compute in. The run itself is always float32."
+    )
+    checkpoint_seconds: float = option(60.0, "Time between checkpoints within an epoch.")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -23,7 +23,8 @@ class RunError(RtezooError):
 def suggest(given: str, choices: Iterable[str]) -> str:
     """Returns a sentence that names the choice nearest to `given`, or else all of them."""
     choices = list(choices)
-    nearest = difflib.get_close_matches(given.lower(), choices, n=1)
+    spelled = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(given.lower(), spelled, n=1)
     if nearest:
-        return f"Did you mean {nearest[0]!r}?"
+        return f"Did you mean {spelled[nearest[0]]!r}?"
     return f"Choose from: {', '.join(choices)}."

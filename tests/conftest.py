@@ -8,6 +8,7 @@ import tensorflow as tf
 
 import rtezoo
 from rtezoo import threads
+from rtezoo.cli.main import main
 from tests import support
 
 # Two logical devices let a test mirror a training. They must be set before TensorFlow starts.
@@ -15,7 +16,7 @@ tf.config.set_visible_devices([], "GPU")
 tf.config.set_logical_device_configuration(
     tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
 )
-threads.share_cores()
+threads.prepare_devices()
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30)
 hypothesis.settings.load_profile("quick")
 
@@ -38,3 +39,16 @@ def ranker(tmp_path_factory):
 def lexical(tmp_path_factory):
     """A `feature_lr` run on the packaged sample, on disk. Tests must not change it."""
     return rtezoo.train("feature_lr", out=tmp_path_factory.mktemp("lexical") / "run", verbose=False)
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs a command in this process. Returns its standard output, or its message if it fails."""
+
+    def run(*arguments, fails=False):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        assert bool(stop.value.code) == fails, stop.value.code
+        return stop.value.code if fails else capsys.readouterr().out
+
+    return run

@@ -13,7 +13,7 @@ from gensim.models import KeyedVectors
 
 import rtezoo
 from rtezoo import registry
-from rtezoo.runs import folder
+from rtezoo.runs.destinations import claim
 from rtezoo.training.splits import SAMPLE
 
 SHARED = Path(__file__).parents[2] / "shared/data"
@@ -84,7 +84,7 @@ def tiny(name, **options):
 
 def saved(model, path):
     run = rtezoo.Run(model)
-    with folder.claim(path, overwrite=False) as destination:
+    with claim(path, overwrite=False) as destination:
         run.save(destination)
     return run
 

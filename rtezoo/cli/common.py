@@ -11,39 +11,61 @@ from typing import Any
 
 from absl import flags
 
+import rtezoo
+from rtezoo.config import MAX_TOKENS
 from rtezoo.errors import ConfigError
+
+_COLUMNS = (
+    "Unusual column names: premise:COL,hypothesis:COL,label:COL or, for a ranker, "
+    "question:COL,answer:COL,label:COL,question_id:COL."
+)
 
 
 def define_run(values: flags.FlagValues) -> None:
     meaning = "The run folder that train or vote wrote."
     flags.DEFINE_string("model", None, meaning, values, required=True)
+    define_truncate(values)
+
+
+def define_truncate(values: flags.FlagValues) -> None:
+    meaning = f"Cut a text after {MAX_TOKENS:,} tokens, and do not refuse it."
+    flags.DEFINE_bool("truncate", False, meaning, values)
+
+
+def open_run(values: flags.FlagValues) -> "rtezoo.Run":
+    """Loads the run that `define_run`'s flags stand for."""
+    start_tensorflow()
+    return rtezoo.load(values.model, truncate=values.truncate)
 
 
 def define_out(values: flags.FlagValues) -> None:
     flags.DEFINE_string("out", None, "The run folder to write.", values, required=True)
-    flags.DEFINE_bool("overwrite", False, "Replace a finished run at --out.", values)
+    flags.DEFINE_bool("overwrite", False, "Replace another run at --out, finished or not.", values)
 
 
 def define_json(values: flags.FlagValues) -> None:
     flags.DEFINE_bool("json", False, "Print JSON.", values)
 
 
-def define_columns(values: flags.FlagValues) -> None:
-    columns = (
-        "Unusual column names: premise:COL,hypothesis:COL,label:COL or, for a ranker, "
-        "question:COL,answer:COL,label:COL,question_id:COL."
-    )
+def define_table(values: flags.FlagValues, columns: str = _COLUMNS) -> None:
     flags.DEFINE_list("columns", [], columns, values)
+    meaning = "The code page of files that are not in Unicode, such as cp1252."
+    flags.DEFINE_string("encoding", None, meaning, values)
+
+
+def table(values: flags.FlagValues) -> dict[str, Any]:
+    """Returns the arguments that `define_table`'s flags stand for."""
+    return {"columns": mapping("columns", values.columns, ":"), "encoding": values.encoding}
 
 
 def define_reading(values: flags.FlagValues) -> None:
-    define_columns(values)
+    define_table(values)
     flags.DEFINE_list("label_map", [], "New names for labels: 0:entailment,1:neutral,...", values)
 
 
 def reading(values: flags.FlagValues) -> dict[str, Any]:
     """Returns the arguments that `define_reading`'s flags stand for."""
-    return {name: mapping(name, getattr(values, name), ":") for name in ("columns", "label_map")}
+    return {**table(values), "label_map": mapping("label_map", values.label_map, ":")}
 
 
 def mapping(flag: str, items: Iterable[str], separator: str) -> dict[str, str]:

@@ -9,7 +9,6 @@ from typing import Any
 
 from absl import flags
 
-import rtezoo
 from rtezoo.cli import common
 from rtezoo.cli.tables import RANK_METRICS, headline, print_table
 
@@ -29,8 +28,7 @@ def define(values: flags.FlagValues) -> None:
 
 def run(values: flags.FlagValues) -> None:
     reading = common.reading(values)
-    common.start_tensorflow()
-    trained = rtezoo.load(values.model)
+    trained = common.open_run(values)
     paths = common.test_files(values.data, trained.model.task)
     scores = trained.evaluate(paths, questions=values.questions, **reading)
     if values.json:

@@ -28,7 +28,7 @@ def define(values: flags.FlagValues) -> None:
     meaning = f"The plot: .png, .svg or .pdf. By default {_DEFAULT_PLOT}, unless that exists."
     flags.DEFINE_string("out", None, meaning, values)
     common.define_json(values)
-    common.define_columns(values)
+    common.define_table(values)
 
 
 def run(values: flags.FlagValues) -> None:
@@ -43,9 +43,9 @@ def run(values: flags.FlagValues) -> None:
     positions.check_picture(out)
     if values.out is None and out.exists():
         raise ConfigError(f"{out} exists. Name the plot with --out, which may replace it.")
-    columns = common.mapping("columns", values.columns, ":")
+    table = common.table(values)
     paths = [in_folder(path, "test") for path in common.test_files(values.data, "ranking")]
-    tables = (read_rows(path, columns=columns, labelled=False, layout=QUESTIONS) for path in paths)
+    tables = (read_rows(path, labelled=False, layout=QUESTIONS, **table) for path in paths)
     pairs = [(row.first, row.second) for rows in tables for row in rows]
     if not pairs:
         raise ConfigError("--data holds no rows. Give questions with their answers.")

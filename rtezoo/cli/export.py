@@ -5,7 +5,6 @@ Usage: rtezoo export --model=RUN --out=DIR
 
 from absl import flags
 
-import rtezoo
 from rtezoo.cli import common
 
 
@@ -15,5 +14,4 @@ def define(values: flags.FlagValues) -> None:
 
 
 def run(values: flags.FlagValues) -> None:
-    common.start_tensorflow()
-    print(rtezoo.load(values.model).export(values.out))
+    print(common.open_run(values).export(values.out))

@@ -13,7 +13,18 @@ from absl import flags
 import rtezoo
 from rtezoo.errors import ConfigError, RtezooError, suggest
 
-COMMANDS = ("list", "train", "evaluate", "predict", "export", "vote", "explain", "patterns")
+COMMANDS = (
+    "list",
+    "train",
+    "evaluate",
+    "predict",
+    "export",
+    "vote",
+    "embed",
+    "transfer",
+    "explain",
+    "patterns",
+)
 _HELP = {"--help", "-h", "-help", "--helpfull"}
 
 

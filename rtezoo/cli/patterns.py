@@ -11,7 +11,6 @@ import json
 
 from absl import flags
 
-import rtezoo
 from rtezoo.cli import common
 from rtezoo.cli.tables import print_table
 
@@ -23,8 +22,7 @@ def define(values: flags.FlagValues) -> None:
 
 
 def run(values: flags.FlagValues) -> None:
-    common.start_tensorflow()
-    patterns = rtezoo.load(values.model).patterns(values.top)
+    patterns = common.open_run(values).patterns(values.top)
     if values.json:
         print(json.dumps({label: dict(found) for label, found in patterns.items()}))
         return

@@ -51,7 +51,7 @@ def define(values: flags.FlagValues) -> None:
     )
     flags.DEFINE_string("out", None, meaning, values)
     common.define_json(values)
-    common.define_columns(values)
+    common.define_table(values)
 
 
 def run(values: flags.FlagValues) -> None:
@@ -66,8 +66,7 @@ def run(values: flags.FlagValues) -> None:
     source, out = (text and Path(text).expanduser() for text in (name, values.out))
     if source and out and out.exists() and source.exists() and out.samefile(source):
         raise ConfigError(f"--out would replace the input, {source}. Name another file.")
-    common.start_tensorflow()
-    trained = rtezoo.load(values.model)
+    trained = common.open_run(values)
     if given not in _WAYS[task := trained.model.task]:
         raise ConfigError(f"{values.model} was trained for {task}. Give {_ADVICE[task]}.")
     results = _predict(trained, _rows(values, source, task))
@@ -99,20 +98,20 @@ def _rows(values: flags.FlagValues, source: Path, task: str) -> Iterator["Row"]:
     from rtezoo.data.tables import read_rows
     from rtezoo.tasks import TASKS
 
-    columns = common.mapping("columns", values.columns, ":")
     layout = TASKS[task].LAYOUT
     if values.candidates:
-        return read_candidates(values.question, source, columns)
+        return read_candidates(values.question, source, **common.table(values))
     if values.data is None:
         pair = tuple(values[role].value for role in layout.texts)
         return read_rows([pair], labelled=False, layout=layout)
     table = in_folder(source, "test") if task == "ranking" else source
-    return read_rows(table, columns=columns, labelled=False, layout=layout)
+    return read_rows(table, labelled=False, layout=layout, **common.table(values))
 
 
 def _predict(run: "rtezoo.Run", rows: Iterable["Row"]) -> Iterator[Result]:
     rows = iter(rows)
     while chunk := list(itertools.islice(rows, _ROWS_AT_ONCE)):
+        run.check_lengths(text for row in chunk for text in row.long_texts().items())
         outputs, *numbers = run.decide((row.first, row.second) for row in chunk)
         values = outputs.astype(float).round(7).tolist()
         if run.model.task == "ranking":

@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from rich import box
@@ -11,6 +11,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 RANK_METRICS = {"map": "MAP", "mrr": "MRR", "p_at_1": "P@1"}
+_WORDS = {"f1": "F1", "ap": "AP", "pearson": "Pearson", "spearman": "Spearman"}
 _POLICIES = {
     "answerable": "questions with a right answer ({:,} without one left out)",
     "clean": "questions with a right and a wrong answer ({:,} others left out)",
@@ -60,3 +61,21 @@ def print_outcome(metrics: Mapping[str, Any], out: str) -> None:
         f"  rtezoo evaluate {model} --data=FILE",
         file=sys.stderr,
     )
+
+
+def transfer_rows(columns: Sequence[Mapping[str, Any]]) -> Iterator[list[str]]:
+    """Yields a row for each shown score of each task, given one or more results of `transfer`."""
+    from rtezoo.analysis.transfer.tasks import TASKS
+
+    for task in columns[0]:
+        for place, key in enumerate(TASKS[task].shown):
+            name = key.replace("r_at_", "R@").replace("_", " ")
+            name = " ".join(_WORDS.get(word, word) for word in name.split())
+            values = [column[task][key] for column in columns]
+            yield ["" if place else task, name, *(_transfer_figure(key, v) for v in values)]
+
+
+def _transfer_figure(key: str, value: float) -> str:
+    if key.endswith("rank"):
+        return f"{value:g}"
+    return f"{value:.3f}" if key in ("pearson", "spearman") else f"{100 * value:.1f}"

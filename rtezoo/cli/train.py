@@ -2,8 +2,10 @@
 
 Usage: rtezoo train --model=NAME --out=DIR [--train=F[,F] --dev=F --test=F | --data=NAME]
 
-With no data it trains on a small packaged sample.
+With no data it trains on a small packaged sample. If it is interrupted, the same command resumes.
 """
+
+from typing import Any
 
 from absl import flags
 
@@ -11,10 +13,12 @@ import rtezoo
 from rtezoo import registry
 from rtezoo.cli import common
 from rtezoo.cli.tables import print_outcome
+from rtezoo.errors import ConfigError
 
 
 def define(values: flags.FlagValues) -> None:
-    flags.DEFINE_string("model", "inner_attention", "A name from `rtezoo list`.", values)
+    meaning = "A name from `rtezoo list`. By default, that of --init, or else inner_attention."
+    flags.DEFINE_string("model", None, meaning, values)
     common.define_out(values)
     flags.DEFINE_multi_string("train", None, "Files of labelled pairs, joined by commas.", values)
     flags.DEFINE_multi_string("dev", None, "Pairs to select on; else some are held out.", values)
@@ -32,27 +36,25 @@ def define(values: flags.FlagValues) -> None:
     )
     flags.DEFINE_integer("epochs", None, "Short for --set=epochs=N.", flag_values=values)
     flags.DEFINE_integer("seed", None, "Short for --set=seed=N.", flag_values=values)
+    flags.DEFINE_string("init", None, "A run to fine-tune.", values)
+    meaning = "auto, one_device, mirrored or multi_worker. auto reads TF_CONFIG, then the GPUs."
+    flags.DEFINE_string("strategy", "auto", meaning, values)
+    common.define_truncate(values)
     common.define_reading(values)
 
 
 def run(values: flags.FlagValues) -> None:
-    options = common.mapping("set", values.set, "=")
-    options |= {name: getattr(values, name) for name in ("epochs", "seed") if values[name].present}
-    reading = common.reading(values)
-    entry = registry.find(values.model)
+    options: dict[str, Any] = common.mapping("set", values.set, "=")
+    short = ("epochs", "seed", "truncate")
+    options |= {name: getattr(values, name) for name in short if values[name].present}
+    named = ("model", "data", "out", "vectors", "init", "config", "strategy", "overwrite")
+    arguments = {name: getattr(values, name) for name in named} | common.reading(values)
+    arguments |= {name: common.files(getattr(values, name)) for name in ("train", "dev", "test")}
+    for name in options.keys() & {*arguments, "verbose"}:
+        raise ConfigError(f"--set: {name!r} is no option of a model. See: rtezoo train --help")
+    if values.model is not None:
+        registry.find(values.model)  # A slip in the name need not wait for TensorFlow.
     common.start_tensorflow()
-    entry.configure(values.config, options)  # So that --set cannot name an argument of `train`.
-    trained = rtezoo.train(
-        values.model,
-        train=common.files(values.train),
-        dev=common.files(values.dev),
-        test=common.files(values.test),
-        data=values.data,
-        out=values.out,
-        vectors=values.vectors,
-        config=values.config,
-        overwrite=values.overwrite,
-        **reading,
-        **options,  # type: ignore[arg-type]
-    )
-    print_outcome(trained.metrics, values.out)
+    trained = rtezoo.train(**arguments, **options)
+    if trained.path:  # Of a cluster's workers, only the chief has one.
+        print_outcome(trained.metrics, values.out)

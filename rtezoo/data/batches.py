@@ -8,9 +8,9 @@ import tensorflow as tf
 
 from rtezoo.data.examples import Examples
 from rtezoo.layers.sequences import Pairs, Sequences
-from rtezoo.threads import LANES, untuned
+from rtezoo.text.vocabulary import in_chunks
+from rtezoo.threads import untuned
 
-_TEXTS_AT_ONCE = 4096
 _BATCHES_SORTED_TOGETHER = 32
 _SMALLEST_AUTOMATIC_BATCH = 8
 
@@ -51,9 +51,8 @@ class Batches:
     ) -> None:
         self._most, self._min_steps, self.seed, self.bucket = batch_size, min_steps, seed, bucket
         self.size = self.pairs = len(examples)
-        texts = tf.data.Dataset.from_tensor_slices(tf.constant(examples.texts, tf.string))
-        chunks = untuned(texts.batch(_TEXTS_AT_ONCE).map(word_ids, num_parallel_calls=LANES))
         with tf.device("CPU"):
+            chunks = in_chunks(word_ids, examples.texts)
             self._ids = Sequences(*(tf.concat(part, 0) for part in zip(*chunks, strict=True)))
             self._starts = self._ids.starts
         self._rows = np.column_stack([examples.first, examples.second, examples.targets])

@@ -1,26 +1,22 @@
 """Candidates to rank for one question, and scored candidates as the lines of a TREC run."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
-from rtezoo.data.files import format_suffix, read_lines
-from rtezoo.data.layouts import CANDIDATES, QUESTIONS
+from rtezoo.data.layouts import CANDIDATES
 from rtezoo.data.questions import question_key
-from rtezoo.data.tables import Row, read_rows
+from rtezoo.data.tables import Row, read_texts
 from rtezoo.errors import DataError
 
 TREC_SUFFIXES = (".trec", ".run")
 
 
-def read_candidates(question: str, path: Path, columns: Mapping[str, str]) -> Iterator[Row]:
+def read_candidates(question: str, path: Path, **table: Any) -> Iterator[Row]:
     """Pairs `question` with each line of a text file, or each answer of a table, unless blank."""
-    if format_suffix(path) in (".txt", "") and not columns:
-        lines = [(question, line.strip()) for line in read_lines(path)]
-        rows = read_rows(lines, labelled=False, layout=QUESTIONS)
-    else:
-        rows = read_rows(path, columns=columns, labelled=False, layout=CANDIDATES)
+    rows = read_texts(path, CANDIDATES, **table)
     candidates = [row._replace(first=question) for row in rows if row.second.strip()]
     if not candidates:
         raise DataError(f"{path.name} holds no candidates. Write one on each line.")

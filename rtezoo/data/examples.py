@@ -27,6 +27,7 @@ class Examples:
         skipped: How many unlabelled rows were left out.
         source: The names of the files, without their folders.
         origins: The file and line where each label first stood.
+        long_texts: The texts that may have too many tokens, each with its file and line.
     """
 
     texts: list[str] = field(repr=False)
@@ -37,6 +38,7 @@ class Examples:
     skipped: int
     source: str
     origins: Mapping[str, str] = field(default_factory=dict, repr=False)
+    long_texts: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -56,6 +58,14 @@ class Examples:
             parts = texts[self.first[rows]], texts[self.second[rows]], labels[self.targets[rows]]
             digest.update(np.hstack(parts).tobytes())
         return digest.hexdigest()
+
+    def count_shared(self, other: "Examples") -> int:
+        """Counts the pairs of `other`, a smaller set, that are here too."""
+        places = {text: place for place, text in enumerate(other.texts)}
+        theirs = np.fromiter((places.get(text, -1) for text in self.texts), np.int64)
+        first, second = theirs[self.first], theirs[self.second]
+        ours = (first * len(places) + second)[(first >= 0) & (second >= 0)]
+        return int(np.isin(other.first.astype(np.int64) * len(places) + other.second, ours).sum())
 
     def with_labels(self, labels: Iterable[str]) -> "Examples":
         """Returns these pairs with `targets` indexing `labels`, matched by name in any case."""
@@ -121,6 +131,7 @@ def read_examples(
     *,
     columns: Mapping[str, str] | None = None,
     label_map: Mapping[Any, Any] | None = None,
+    encoding: str | None = None,
 ) -> Examples:
     """Reads labelled pairs. Unlabelled rows are skipped and counted.
 
@@ -128,17 +139,19 @@ def read_examples(
         source: A path, a list of paths to join, a data frame or rows.
         columns: Maps `premise`, `hypothesis` or `label` to a column's name or 1-based number.
         label_map: Renames labels. A label renamed to `-` is skipped.
+        encoding: The files' code page, if they are not in Unicode.
     """
     sources = separate(source)
     ids: dict[str, int] = {}
     first, second, spellings = array("i"), array("i"), array("i")
     tally = LabelTally(label_map)
-    ends = []
+    ends, long_texts = [], {}
     for each in sources:
-        for row in read_rows(each, columns=columns):
+        for row in read_rows(each, columns=columns, encoding=encoding):
             first.append(ids.setdefault(row.first, len(ids)))
             second.append(ids.setdefault(row.second, len(ids)))
             spellings.append(tally.add(row.label or "", row.where))
+            long_texts.update(row.long_texts())
         ends.append(len(spellings))
 
     origins, classes = tally.settle(np.bincount(spellings).tolist())
@@ -159,6 +172,7 @@ def read_examples(
         skipped=int((targets < 0).sum()),
         source=", ".join(map(source_name, sources)),
         origins=origins,
+        long_texts=long_texts,
     )
     return examples.select(targets >= 0) if examples.skipped else examples
 

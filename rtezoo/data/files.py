@@ -1,7 +1,9 @@
-"""Opens a user's file, plain or gzipped, and words what can go wrong with that."""
+"""Opens a user's file, to read or to write, and words what can go wrong with that."""
 
 import gzip
 import io
+import json
+import uuid
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +11,10 @@ from pathlib import Path
 
 from rtezoo.errors import DataError
 
-_SAVE_AS_UTF8 = 'Save it as UTF-8 (in Excel, "CSV UTF-8") or as .xlsx.'
+_ENCODING_ADVICE = (
+    "A file does not say which code page it is in, so name it, as in --encoding=cp1252 for Western "
+    'Windows, or save it as UTF-8 (in Excel, "CSV UTF-8") or .xlsx.'
+)
 
 
 def format_suffix(path: Path) -> str:
@@ -43,21 +48,49 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader | gzip.GzipFile]:
         ) from error
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    """Yields the lines of a UTF-8 file, with every kind of line ending turned into `\\n`."""
+def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
+    """Yields the lines of a file, with every kind of line ending turned into `\\n`.
+
+    Without `encoding` it is UTF-8, UTF-16 or UTF-32, which its first bytes tell apart.
+    """
     number = 0
-    with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding="utf-8-sig") as text:
+    with open_bytes(path) as stream:
+        encoding = encoding or json.detect_encoding(stream.peek(4))
         try:
-            for number, line in enumerate(text, 1):
+            for number, line in enumerate(io.TextIOWrapper(stream, encoding), 1):
                 if "\0" in line:
                     raise DataError(
-                        f"{path.name}:{number}: holds a zero byte, as UTF-16 and binary files do. "
-                        f"{_SAVE_AS_UTF8}"
+                        f"{path.name}:{number}: holds a zero byte, so it is not {encoding} text. "
+                        "Save it as .csv or .xlsx."
                     )
-                yield line
+                yield line.removeprefix("\ufeff") if number == 1 else line
+        except LookupError:
+            raise DataError(
+                f"There is no encoding {encoding!r}. Give one such as cp1252."
+            ) from None
         except UnicodeDecodeError as error:
             number += 1 + error.object.count(b"\n", 0, error.start)
             raise DataError(
-                f"{path.name}:{number}: not UTF-8 text (byte {error.object[error.start]:#04x}). "
-                f"{_SAVE_AS_UTF8}"
+                f"{path.name}:{number}: not {error.encoding.upper()} text (byte "
+                f"{error.object[error.start]:#04x}). {_ENCODING_ADVICE}"
             ) from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a file to write, which then takes `path`'s place. Until then an older one stays."""
+    if path.is_dir():
+        raise DataError(f"{path} is a folder. Name a file to write.")
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield partial
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise DataError(
+            f"{path}: cannot be written ({error.strerror or error}). Check the folder's "
+            "permissions and free space, or choose another path."
+        ) from error

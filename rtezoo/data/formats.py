@@ -23,21 +23,22 @@ _PARALLEL_NAME = re.compile(r"(?:s1|s2|labels)(\.(?:train|dev|test).*)")
 _WIKIQA_TEXT = re.compile(r"wikiqa-(?:train|dev|test).*\.txt(?:\.gz)?", re.IGNORECASE)
 
 
-def read_file(path: Path, columns: Columns) -> Iterator[Record]:
+def read_file(path: Path, columns: Columns, encoding: str | None = None) -> Iterator[Record]:
     """Yields a file's records. Any suffix that names no other format means delimited text."""
     suffix = format_suffix(path)
     if suffix in (".jsonl", ".ndjson", ".json"):
-        return _read_json(path)
+        return _read_json(path, encoding)
     if suffix in (".parquet", ".pq"):
         return _read_parquet(path)
     if suffix in (".xlsx", ".xlsm"):
         return read_workbook(path, columns)
     if suffix == ".xml":
-        return read_trecqa(path)
+        return read_trecqa(path, encoding)
     if insuranceqa.holds_questions(path):
         return insuranceqa.read_insuranceqa(path)
     if _WIKIQA_TEXT.fullmatch(path.name):
-        rows = ((n, line.rstrip("\n").split("\t")) for n, line in enumerate(read_lines(path), 1))
+        lines = enumerate(read_lines(path, encoding), 1)
+        rows = ((number, line.rstrip("\n").split("\t")) for number, line in lines)
         return grid_records(path.name, ["question", "answer", "label"], rows)
     if suffix in _UNSUPPORTED:
         raise DataError(
@@ -45,13 +46,13 @@ def read_file(path: Path, columns: Columns) -> Iterator[Record]:
             ".jsonl, .parquet or .xlsx."
         )
     if suffix not in (".csv", ".tsv") and (parallel := _PARALLEL_NAME.fullmatch(path.name)):
-        return _read_parallel(path, parallel[1])
-    return read_delimited(path, columns)
+        return _read_parallel(path, parallel[1], encoding)
+    return read_delimited(path, columns, encoding)
 
 
-def _read_json(path: Path) -> Iterator[Record]:
+def _read_json(path: Path, encoding: str | None) -> Iterator[Record]:
     """Reads an object a line or, if the file opens with a bracket, one array of objects."""
-    lines = enumerate(read_lines(path), 1)
+    lines = enumerate(read_lines(path, encoding), 1)
     for place, (number, line) in enumerate(item for item in lines if item[1].strip()):
         if place == 0 and line.lstrip().startswith("["):
             text = "".join(chain([line], (more for _, more in lines)))
@@ -106,12 +107,12 @@ def _read_parquet(path: Path) -> Iterator[Record]:
             ) from error
 
 
-def _read_parallel(path: Path, ending: str) -> Iterator[Record]:
+def _read_parallel(path: Path, ending: str, encoding: str | None) -> Iterator[Record]:
     """Reads InferSent's `s1.X`, `s2.X` and `labels.X`, which match line by line."""
     paths = [path.with_name(stem + ending) for stem in ("s1", "s2", "labels")]
     if path != paths[2] and not paths[2].exists():
         paths.pop()
-    for number, lines in enumerate(zip_longest(*map(read_lines, paths)), 1):
+    for number, lines in enumerate(zip_longest(*(read_lines(p, encoding) for p in paths)), 1):
         if is_blank(lines):
             continue
         if None in lines:

@@ -78,3 +78,8 @@ CANDIDATES = Layout(
     text_names=[(name,) for name in (*_ANSWER, "candidates")],
     id_names={"answer_id": QUESTIONS.id_names["answer_id"]},
 )
+
+TEXTS = Layout(
+    texts=("text",),
+    text_names=[(name,) for name in ("text", "texts", "sentence", "sentences")],
+)

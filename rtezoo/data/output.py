@@ -7,17 +7,17 @@ import datetime
 import gzip
 import json
 import math
+import os
 import re
 import tempfile
-import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 import numpy as np
 
 from rtezoo.data.cells import is_missing
-from rtezoo.data.files import format_suffix, is_gzipped
+from rtezoo.data.files import format_suffix, is_gzipped, replacing
 from rtezoo.errors import DataError
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
@@ -42,27 +42,36 @@ def write_rows(rows: Iterable[Mapping[str, object]], path: Path) -> None:
 
 @contextlib.contextmanager
 def writing(path: Path) -> Iterator[TextIO]:
-    """Opens a text file, gzipped if its name ends in .gz.
-
-    The file appears only when it is complete; until then an older one is left as it was.
-    """
-    if path.is_dir():
-        raise DataError(f"{path} is a folder. Name a file to write.")
+    """Opens a text file, gzipped if its name ends in .gz, which appears when it is complete."""
     opener = gzip.open if is_gzipped(path) else open
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with opener(partial, "wt", encoding="utf-8", errors="replace", newline="") as out:
-                yield out
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise DataError(
-            f"{path}: cannot be written ({error.strerror or error}). Check the folder's "
-            "permissions and free space, or choose another path."
-        ) from error
+    with (
+        replacing(path) as partial,
+        opener(partial, "wt", encoding="utf-8", errors="replace", newline="") as out,
+    ):
+        yield out
+
+
+class GrowingArray:
+    """A .npy file that takes rows as they come. NumPy leaves room in the header for their count."""
+
+    def __init__(self, file: BinaryIO, like: np.ndarray) -> None:
+        self.file, self.dtype, self.shape = file, like.dtype, (0, *like.shape[1:])
+        self.append(like[:0])
+
+    def append(self, rows: np.ndarray) -> None:
+        self.shape = (self.shape[0] + len(rows), *self.shape[1:])
+        header = {"descr": self.dtype.str, "fortran_order": False, "shape": self.shape}
+        self.file.seek(0)
+        np.lib.format.write_array_header_1_0(self.file, header)
+        self.file.seek(0, os.SEEK_END)
+        self.file.write(np.ascontiguousarray(rows, self.dtype).data)
+
+
+@contextlib.contextmanager
+def writing_array(path: Path, like: np.ndarray) -> Iterator[GrowingArray]:
+    """Opens a .npy file for rows like those of `like`, which appears when it is complete."""
+    with replacing(path) as partial, partial.open("wb") as file:
+        yield GrowingArray(file, like)
 
 
 def json_line(row: Mapping[str, object]) -> str:

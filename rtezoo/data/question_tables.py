@@ -25,6 +25,7 @@ def read_questions(
     split: str = "test",
     columns: Mapping[str, str] | None = None,
     label_map: Mapping[Any, Any] | None = None,
+    encoding: str | None = None,
 ) -> Questions:
     """Reads questions and their candidates. In a table without labels, every answer is right.
 
@@ -34,16 +35,18 @@ def read_questions(
         columns: Maps `question`, `answer`, `label` or `question_id` to a column's name or number.
             The label "-" says that there is none.
         label_map: Renames labels, to 1 for right, 0 for wrong or `-` to skip.
+        encoding: The files' code page, if they are not in Unicode.
     """
     sources = [in_folder(each, split) for each in separate(source)]
     tally = LabelTally(label_map)
     texts: dict[str, int] = {}
     asked = _Asked()
-    rows = []
+    rows, long_texts = [], {}
     for number, each in enumerate(sources):
-        for row, label in _labelled(each, dict(columns or {})):
+        for row, label in _labelled(each, dict(columns or {}), encoding):
             answer = texts.setdefault(row.second, len(texts))
             rows.append((asked.add(number, row), answer, tally.add(label, row.where)))
+            long_texts.update(row.long_texts())
     groups, second, spellings = np.array(rows, np.int32).reshape(-1, 3).T
     origins, classes = tally.settle(np.bincount(spellings).tolist())
     meanings = [_meaning(label, where) for label, where in origins.items()]
@@ -60,7 +63,16 @@ def read_questions(
     groups = np.argsort(sorted(range(len(keys)), key=keys.__getitem__)).astype(np.int32)[groups]
     skipped = int((targets < 0).sum())
     questions = Questions(
-        in_order, first, second, ("wrong", "right"), targets, skipped, described, groups=groups
+        in_order,
+        first,
+        second,
+        ("wrong", "right"),
+        targets,
+        skipped,
+        described,
+        {},
+        long_texts,
+        groups=groups,
     )
     order = np.lexsort((targets, second, groups))
     return questions.select(order[targets[order] >= 0])
@@ -98,13 +110,17 @@ def is_folder(source: Source | None) -> bool:
     return isinstance(source, str | os.PathLike) and Path(source).is_dir()
 
 
-def _labelled(source: Source, columns: dict[str, str]) -> Iterator[tuple[Row, str]]:
+def _labelled(
+    source: Source, columns: dict[str, str], encoding: str | None
+) -> Iterator[tuple[Row, str]]:
     """Yields each row with its label. Labels under an unusual name must not pass for none."""
     all_right = columns.get("label") == "-" and columns.pop("label")
     unlabelled: list[Row] = []
     has_labels = False
     previous = ""
-    for row in read_rows(source, columns=columns, layout=QUESTIONS, labelled=not all_right):
+    for row in read_rows(
+        source, columns=columns, encoding=encoding, layout=QUESTIONS, labelled=not all_right
+    ):
         if previous and not row.first.strip():
             raise DataError(f"{row.where}: the question is empty. Repeat it on each of its rows.")
         previous = row.first.strip()

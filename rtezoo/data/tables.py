@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rtezoo.config import MAX_TOKENS
 from rtezoo.data.cells import cell_text
 from rtezoo.data.columns import Columns
+from rtezoo.data.files import format_suffix, read_lines
 from rtezoo.data.formats import read_file
 from rtezoo.data.grids import Record, column_names
 from rtezoo.data.labels import tidy_label
@@ -29,11 +31,18 @@ class Row(NamedTuple):
     cells: Mapping[str, object]
     ids: Mapping[str, str]
 
+    def long_texts(self) -> dict[str, str]:
+        """Returns those of its texts that may have too many tokens, each with `where`."""
+        if len(self.first) + len(self.second) <= MAX_TOKENS:
+            return {}
+        return {text: self.where for text in (self.first, self.second) if len(text) > MAX_TOKENS}
+
 
 def read_rows(
     source: Source,
     *,
     columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     labelled: bool = True,
     layout: Layout = PAIRS,
 ) -> Iterator[Row]:
@@ -42,6 +51,7 @@ def read_rows(
     Args:
         source: The table.
         columns: Maps a role, such as `premise` or `label`, to a column's name or 1-based number.
+        encoding: A text file's code page, if it is not in Unicode.
         labelled: Whether the labels will be used, so that a fault in them matters.
         layout: The roles. With one text, it is both `first` and `second`.
     """
@@ -49,7 +59,7 @@ def read_rows(
     keys: tuple[object, ...] | None = None
     names: list[str] = []
     has_label = False
-    for where, cells in _records(source, finder):
+    for where, cells in _records(source, finder, encoding):
         if keys != (keys := tuple(cells)):  # The objects in a JSON file may differ in their keys.
             names = [str(key) for key in keys]
             texts = [keys[place] for place in finder.sentences(names, where)]
@@ -67,6 +77,23 @@ def read_rows(
         )
     if labelled and names and not has_label and finder.needs_label:
         raise finder.no_label(names, source_name(source))
+
+
+def read_texts(
+    path: Path,
+    layout: Layout,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+) -> Iterator[Row]:
+    """Yields each line of a text file, blank ones too, or each row of a table with one text."""
+    if columns or format_suffix(path) not in (".txt", ""):
+        yield from read_rows(
+            path, columns=columns, encoding=encoding, labelled=False, layout=layout
+        )
+        return
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        text = line.strip()
+        yield Row(f"{path.name}:{number}", text, text, None, {layout.texts[0]: text}, {})
 
 
 def separate(source: Source) -> list[Source]:
@@ -102,9 +129,9 @@ def _label(cell: object, where: str, labelled: bool) -> str | None:
         return None
 
 
-def _records(source: Any, columns: Columns) -> Iterator[Record]:
+def _records(source: Any, columns: Columns, encoding: str | None) -> Iterator[Record]:
     if isinstance(source, str | os.PathLike):
-        return read_file(Path(source), columns)
+        return read_file(Path(source).expanduser(), columns, encoding)
     if hasattr(source, "itertuples"):
         source = _named(source.columns, source.itertuples(index=False, name=None))
     elif hasattr(source, "iter_rows") and hasattr(source, "columns"):

@@ -10,8 +10,8 @@ import numpy as np
 class Layer(keras.layers.Layer):
     """A layer that makes its weights in its constructor."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, dtype: str | None = None) -> None:
+        super().__init__(dtype=dtype)
         self.built = True
 
 

@@ -1,5 +1,7 @@
 """Word ids to vectors."""
 
+from typing import Any
+
 import keras
 import tensorflow as tf
 
@@ -37,16 +39,22 @@ class Embedding(Layer):
     ) -> None:
         super().__init__()
         self.width, self.known, self.words, self.buckets = width, pretrained, words, buckets
-        self.pretrained = self.random = None
+        self.pretrained: Any = None
+        self.random: Any = None
         if pretrained:
             self.pretrained = self.add_weight(
-                (pretrained, width), "zeros", trainable=tune_pretrained, name="pretrained"
+                (pretrained, width),
+                "zeros",
+                trainable=tune_pretrained,
+                autocast=False,
+                name="pretrained",
             )
         if others != "context":
             self.random = self.add_weight(
                 (words - pretrained + buckets, width),
                 keras.initializers.RandomUniform(-0.05, 0.05),
                 trainable=others == "learned",
+                autocast=False,  # Only the rows that a batch reads are cast.
                 name="random",
             )
         self.dropout = keras.layers.Dropout(dropout)
@@ -56,7 +64,7 @@ class Embedding(Layer):
         words = Words(self._look_up(distinct), ids.like(index))
         if self.random is None:
             words = _fill_from_context(words, ids.values < self.known)
-        return words.like(self.dropout(words.table, training=training))
+        return words.like(self.dropout(tf.cast(words.table, self.compute_dtype), training=training))
 
     def _look_up(self, ids: tf.Tensor) -> tf.Tensor:
         rows = tf.where(ids < self.words, ids, self.words + ids % self.buckets)

@@ -37,7 +37,7 @@ class LexicalScore(Layer):
     """
 
     def __init__(self, inputs: int, words: int, mix: float) -> None:
-        super().__init__()
+        super().__init__("float32")  # Word ids and counts do not fit in 16 bits.
         self.words, self.mix = words, mix
         self.kernel = self.add_weight((inputs, 1), "zeros", name="kernel")
         start = keras.initializers.Constant([2.0, 0.0, -1.0, 0.5, 0.0])
@@ -62,7 +62,7 @@ class FixedBM25(Layer):
     """
 
     def __init__(self, words: int) -> None:
-        super().__init__()
+        super().__init__("float32")
         self.words = words  # All unknown words share the idf after these.
         self.idf = self.add_weight((words + 1,), "zeros", trainable=False, name="idf")
         self.mean_length = self.add_weight((), "ones", trainable=False, name="mean_length")

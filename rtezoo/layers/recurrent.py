@@ -17,6 +17,8 @@ from rtezoo.layers.paths import current_path
 from rtezoo.layers.scan import Cell, Packing, scan
 from rtezoo.layers.sequences import Sequences, Words
 
+_FAR_LONGER = 4  # Times the batch's mean length.
+
 
 class Recurrent(Layer, abc.ABC):
     """Reads each sentence in one direction.
@@ -79,12 +81,30 @@ class Recurrent(Layer, abc.ABC):
         return parts[0], ends
 
     def _read_padded(self, words: Words, initial: Tensors) -> tuple[Sequences, Tensors]:
+        """Pads any far longer sentences apart, so that one cannot multiply the batch's memory."""
         # cuDNN wants padding on the right, so a backward pass reads reversed sentences forwards.
         tokens = words.tokens.reversed() if self.reverse else words.tokens
-        padded, mask = Words(words.table, tokens).expanded().padded()
-        outputs, *ends = self.rnn(padded, initial_state=list(initial), mask=mask)
-        states = tokens.like(tf.boolean_mask(outputs, mask))
+        count = tf.size(tokens.lengths)
+        is_long = tokens.lengths * count > _FAR_LONGER * tf.size(tokens.values)
+        groups = tf.dynamic_partition(tf.range(count), tf.cast(is_long, tf.int32), 2)
+        (usual, usual_ends), (long, long_ends) = (
+            self._read_group(
+                Words(words.table, tokens.take(rows)).expanded(),
+                [tf.gather(part, rows) for part in initial],
+            )
+            for rows in groups
+        )
+        place = tf.math.invert_permutation(tf.concat(groups, 0))
+        states = usual.then(long).take(place)
+        ends = [tf.gather(tf.concat(p, 0), place) for p in zip(usual_ends, long_ends, strict=True)]
         return states.reversed() if self.reverse else states, ends
+
+    def _read_group(self, vectors: Sequences, initial: Tensors) -> tuple[Sequences, Tensors]:
+        """Adds a sentence of one zero vector, since cuDNN takes no empty batch."""
+        values, *initial = (tf.pad(part, [[0, 1], [0, 0]]) for part in (vectors.values, *initial))
+        padded, mask = Sequences(values, tf.concat([vectors.lengths, [1]], 0)).padded()
+        outputs, *ends = self.rnn(padded, initial_state=initial, mask=mask)
+        return vectors.like(tf.boolean_mask(outputs, mask)[:-1]), [end[:-1] for end in ends]
 
 
 class LSTM(Recurrent):

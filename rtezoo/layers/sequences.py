@@ -128,7 +128,10 @@ class Words(NamedTuple):
     def marked(self, mask: tf.Tensor, mark: tf.Tensor) -> "Words":
         """Adds `mark`, `(1, width)`, to the vector of each token where `mask` is true."""
         rows = self.tokens.values + tf.cast(mask, tf.int32) * tf.shape(self.table)[0]
-        return Words(tf.concat([self.table, self.table + mark], 0), self.tokens.like(rows))
+        return Words(
+            tf.concat([self.table, self.table + mark], 0),
+            self.tokens.like(rows),
+        )
 
     def by_owner(self, owners: tf.Tensor) -> "Owned":
         """Lets only sentences with the same owner share a word."""

@@ -78,6 +78,11 @@ class PairModel(keras.Model):
     def labels(self) -> tuple[str, ...]:
         return self.spec.labels
 
+    @property
+    def truncates(self) -> bool:
+        """Whether it cuts a text that is too long."""
+        return getattr(self.options, "truncate", False)
+
     def preprocess(self, first: tf.Tensor, second: tf.Tensor) -> Any:
         """Turns two string tensors, `(pairs,)`, into what `network` reads. It has no weights."""
         raise NotImplementedError
@@ -104,9 +109,16 @@ class PairModel(keras.Model):
         """Returns why `embed` cannot work, or None if it can."""
         return "it reads both sentences together"
 
+    def check_embeds(self) -> None:
+        if reason := self.why_no_embeddings():
+            raise ConfigError(
+                f"{self.name} has no sentence vectors: {reason}. Train a sentence encoder, such as "
+                "infersent_bilstm_max."
+            )
+
     def embed(self, texts: tf.Tensor) -> tf.Tensor:
-        """Returns one vector per text, `(texts, width)`."""
-        raise ConfigError(f"{self.name} has no sentence vectors: {self.why_no_embeddings()}.")
+        """Returns one vector per text, `(texts, width)`, unless `why_no_embeddings`."""
+        raise NotImplementedError
 
     def strongest_patterns(self, top: int) -> dict[str, list[tuple[str, float]]]:
         """Returns, for each label, the `top` patterns that most favour it, with their weights."""

@@ -27,7 +27,7 @@ SIMILARITIES = BLEU_ORDER + 1 + 2 * 3
 
 
 @dataclass(frozen=True)
-class FeatureOptions(config.Options):
+class FeatureOptions(config.TextOptions):
     similarity: bool = option(True, "Use BLEU, the difference in length, and word overlap.")
     hypothesis_patterns: bool = option(True, "Use the hypothesis's words and bigrams.")
     cross_unigrams: bool = option(True, "Use pairs of a premise word and a hypothesis word.")
@@ -70,7 +70,8 @@ class Grams(NamedTuple):
 def extract(premise: tf.Tensor, hypothesis: tf.Tensor, options: FeatureOptions) -> Features:
     """Returns the features of pairs of raw texts."""
     count = tf.size(premise)
-    tokens = Sequences(*tokenize(tf.reshape(tf.stack([premise, hypothesis], axis=1), [-1])))
+    texts = tf.reshape(tf.stack([premise, hypothesis], axis=1), [-1])
+    tokens = Sequences(*tokenize(texts, options.truncate))
     words, word_of = tf.unique(tokens.values)
     content = tf.gather(is_content_word(words), word_of)
     if options.stem:

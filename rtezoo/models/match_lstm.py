@@ -56,6 +56,8 @@ class MatchLSTM(WordModel):
             premise, hypothesis = batch._replace(sentences=words.tokens).sides()
             s = self.encoder(Words(words.table, premise), training=training)
             h = self.second_encoder(Words(words.table, hypothesis), training=training)
-        m = self.matcher(s.prepend(tf.zeros([self.options.units])), h, training=training)
+        m = self.matcher(
+            s.prepend(tf.zeros([self.options.units], s.values.dtype)), h, training=training
+        )
         summary = m.last() if self.options.pooling == "last" else maximum(m)
         return self.classifier(self.dropout(summary, training=training))

@@ -124,6 +124,7 @@ class Ranker(WordModel):
         return Reading(scores, attention, None if n is None else tf.gather(n, question_of))
 
     def compare(self, x: tf.Tensor, y: tf.Tensor) -> tf.Tensor:
+        x, y = tf.cast(x, tf.float32), tf.cast(y, tf.float32)  # A margin is finer than 16 bits.
         if self.options.similarity == "gesd":
             return tf.sigmoid(dots(x, y) + 1) / (1 + tf.sqrt(dots(x - y, x - y) + 1e-12))
         return dots(tf.math.l2_normalize(x, axis=1), tf.math.l2_normalize(y, axis=1))

@@ -68,6 +68,5 @@ class SiameseModel(WordModel):
         return None
 
     def embed(self, texts: tf.Tensor) -> tf.Tensor:
-        if self.why_no_embeddings():
-            return super().embed(texts)
+        self.check_embeds()
         return self.encoder(self.embedding(self.word_ids(texts)))

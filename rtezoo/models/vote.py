@@ -39,6 +39,10 @@ class Vote(PairModel):
         super().__init__(options, Spec(registry.VOTE, members[0].labels))
         self.members = list(members)
 
+    @property
+    def truncates(self) -> bool:
+        return all(member.truncates for member in self.members)
+
     def preprocess(self, first: tf.Tensor, second: tf.Tensor) -> dict[str, tf.Tensor]:
         return dict(zip(self.fields, (first, second), strict=True))
 

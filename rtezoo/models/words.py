@@ -11,11 +11,12 @@ from rtezoo.layers.embedding import Embedding
 from rtezoo.layers.sequences import Pairs, Sequences
 from rtezoo.models.base import PairModel, Spec
 from rtezoo.text.tokenizer import tokenize
+from rtezoo.text.vectors import Vectors
 from rtezoo.text.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
-class WordOptions(config.Options):
+class WordOptions(config.TextOptions):
     vector_size: int = option(300, "Size of a word vector, unless a vector file sets it.", least=1)
     frequent_words: int = option(
         50_000, "Words from the top of the vector file that are kept beside the training words."
@@ -50,12 +51,18 @@ class WordModel(PairModel):
         )
 
     def word_ids(self, texts: tf.Tensor) -> Sequences:
-        tokens, lengths = tokenize(texts)
+        tokens, lengths = tokenize(texts, self.options.truncate)
         return Sequences(self.vocabulary(tokens), lengths)
 
     def preprocess(self, first: tf.Tensor, second: tf.Tensor) -> Pairs:
         texts, index = tf.unique(tf.concat([first, second], 0))
         return Pairs(self.word_ids(texts), *tf.split(index, 2))
+
+    def word_vectors(self) -> Vectors:
+        """Returns the vectors that came from a file or, if none did, the learned ones."""
+        table = self.embedding.pretrained if self.spec.pretrained else self.embedding.random
+        words = self.spec.vocabulary[: self.spec.pretrained or None]
+        return Vectors(list(words), table.numpy()[: len(words)])
 
     def lookup_tables(self) -> list[Any]:
         return self.vocabulary.tables

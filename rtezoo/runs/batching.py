@@ -1,15 +1,13 @@
 """Feeds any number of texts through a graph, in batches of bounded size, several at a time."""
 
-import collections
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from rtezoo.text.tokenizer import as_tensor, refusing_long_text
-from rtezoo.threads import LANES
+from rtezoo.threads import LANES, in_lanes
 
 Row = tuple[str, ...]
 
@@ -18,8 +16,6 @@ Row = tuple[str, ...]
 _BATCH_CHARACTERS, _MOST_CHARACTERS, _ENOUGH_ROWS = 60_000, 240_000, 400
 _TEXT_CHARACTERS = 8  # What a text costs beyond its own characters.
 _FEWEST_ROWS_TO_SPLIT = 32
-_IN_FLIGHT = LANES + 1  # One more, so that a lane never waits for Python.
-_pool = ThreadPoolExecutor(_IN_FLIGHT, "rtezoo")  # Its threads start when first needed.
 
 
 def apply_in_batches(function: Any, rows: Iterable[Row], columns: int) -> list[np.ndarray]:
@@ -31,17 +27,7 @@ def apply_in_batches(function: Any, rows: Iterable[Row], columns: int) -> list[n
         with refusing_long_text():
             return [output.numpy() for output in graph(*texts)]
 
-    results = []
-    running: collections.deque[Future[list[np.ndarray]]] = collections.deque()
-    batches = _batches(rows)
-    last = next(batches)
-    for following in batches:
-        running.append(_pool.submit(call, last))
-        last = following
-        if len(running) > _IN_FLIGHT:
-            results.append(running.popleft().result())
-    tail = call(last)  # In this thread, so that a small input needs no other.
-    results += [*(future.result() for future in running), tail]
+    results = in_lanes(call, _batches(rows))
     return [np.concatenate(parts) for parts in zip(*results, strict=True)]
 
 

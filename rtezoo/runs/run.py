@@ -17,9 +17,10 @@ from rtezoo.errors import ConfigError, DataError
 from rtezoo.models.base import PairModel
 from rtezoo.runs import folder
 from rtezoo.runs.batching import apply_in_batches
+from rtezoo.runs.destinations import Destination
 from rtezoo.runs.export import export
 from rtezoo.tasks import TASKS
-from rtezoo.text.tokenizer import text_spec
+from rtezoo.text.tokenizer import refuse_long, text_spec
 
 Pair = tuple[str, str]
 _ROWS = (tuple, list, np.ndarray)
@@ -109,8 +110,11 @@ class Run:
 
     def embed(self, sentences: Iterable[str]) -> np.ndarray:
         """Returns one vector per sentence, if the model encodes each sentence by itself."""
+        self.model.check_embeds()
         if isinstance(sentences, str):
             raise DataError("Expected a list of sentences, but got one. Put it in a list.")
+        if hasattr(sentences, "columns"):
+            raise DataError("Expected a list of sentences, but got a table. Give one column.")
         return apply_in_batches(self._embed, ((sentence,) for sentence in sentences), 1)[0]
 
     def evaluate(
@@ -119,6 +123,7 @@ class Run:
         *,
         columns: Mapping[str, str] | None = None,
         label_map: Mapping[Any, Any] | None = None,
+        encoding: str | None = None,
         questions: str = "answerable",
     ) -> dict[str, Any]:
         """Scores labelled pairs: a file, a list of files, a data frame or rows.
@@ -132,9 +137,15 @@ class Run:
             the first two: `policy`, `questions`, `left_out`, `map`, `mrr`, `p_at_1`, `baselines`.
         """
         task = TASKS[self.model.task]
-        if not isinstance(data, Examples):
-            data = task.read(data, "test", columns=columns, label_map=label_map)
-        return task.score(self.decide, task.for_scoring(data, self.labels), questions)
+        reading = {"columns": columns, "label_map": label_map, "encoding": encoding}
+        examples = data if isinstance(data, Examples) else task.read(data, "test", **reading)
+        self.check_lengths(examples.long_texts.items())
+        return task.score(self.decide, task.for_scoring(examples, self.labels), questions)
+
+    def check_lengths(self, texts: Iterable[tuple[str, str]]) -> None:
+        """Refuses the first text that is too long for this run, given each with where it stands."""
+        if not self.model.truncates:
+            refuse_long(texts)
 
     def patterns(self, top: int = 10) -> dict[str, list[tuple[str, float]]]:
         """Returns each label's strongest patterns in a `feature_lr` run, with their weights."""
@@ -144,16 +155,20 @@ class Run:
         """Writes a SavedModel as the next numbered version under `path`; returns its folder."""
         return export(self.model, Path(path).expanduser())
 
-    def save(self, destination: folder.Destination) -> None:
+    def save(self, destination: Destination) -> None:
         """Writes the run folder, with its SavedModel."""
-        self.path = destination.publish(self.model, self.record, self.metrics)
+        folder.write(destination.new, self.model, self.record, self.metrics)
+        self.path = destination.publish()
 
 
-def load(path: str | os.PathLike[str]) -> Run:
-    """Opens the run folder that `train` or `vote` wrote."""
-    threads.share_cores()
+def load(path: str | os.PathLike[str], *, truncate: bool = False) -> Run:
+    """Opens the run folder that `train` or `vote` wrote.
+
+    With `truncate`, the run and its exports cut a text that is too long, and do not refuse it.
+    """
+    threads.prepare_devices()
     path = Path(path).expanduser()
-    return Run(*folder.read(path), path)
+    return Run(*folder.read(path, truncate), path)
 
 
 def _traced(function: Callable[..., Any], *signature: tf.TensorSpec) -> Any:

@@ -67,7 +67,8 @@ def make_loss(examples: Examples, options: Classifying) -> "Loss":
     count, smoothing = len(weights), options.label_smoothing
 
     def loss(model: WordModel, batch: Batch) -> tf.Tensor:
-        logits, targets = model.network(batch.pairs, training=True), batch.targets
+        logits = tf.cast(model.network(batch.pairs, training=True), tf.float32)
+        targets = batch.targets
         wanted = tf.one_hot(targets, count) * (1 - smoothing) + smoothing / count
         return tf.nn.softmax_cross_entropy_with_logits(wanted, logits) * tf.gather(weights, targets)
 

@@ -66,8 +66,8 @@ def make_loss(examples: Questions, options: Ranking) -> "Loss":
         reduce = pooling.maximum if options.hardest else pooling.mean
         losses = pooling.mean(right.like(reduce(rivals.like(hinge[:, None]))))
         if n is not None and attention is not None:
-            n = tf.maximum(n, options.occam_floor)
-            penalties = questions.like((n * attention.total())[:, None])
+            n, total = (tf.cast(x, tf.float32) for x in (n, attention.total()))
+            penalties = questions.like((tf.maximum(n, options.occam_floor) * total)[:, None])
             losses += tf.add_n([pooling.mean(penalties.keep(side)) for side in sides]) / 2
         return losses[:, 0]
 

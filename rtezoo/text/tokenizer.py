@@ -1,17 +1,20 @@
 """The one tokenizer. It is made of graph ops, so training and serving cannot disagree."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import tensorflow as tf
 import tensorflow_text
 
+from rtezoo.config import MAX_BYTES, MAX_TOKENS
 from rtezoo.errors import DataError
 
-MAX_TOKENS = 4096
 EMPTY = "<empty>"  # The one token of a text that has none. No text is ever split into it.
 
-_TOO_LONG = f"A text is longer than the limit of {MAX_TOKENS:,} tokens. Split it. It begins:"
+_TOO_LONG = (
+    f"A text is longer than the limit of {MAX_TOKENS:,} tokens or {MAX_BYTES >> 20} MiB. Split it, "
+    "or ask for it to be cut (--truncate; in Python, truncate=True). It begins:"
+)
 _SPELLINGS = {  # What word processors and treebanks write, and what vector files hold.
     "[‘’]": "'",
     "[“”]|``|''": '"',
@@ -32,20 +35,28 @@ def fold(texts: tf.Tensor) -> tf.Tensor:
     return tensorflow_text.case_fold_utf8(texts)
 
 
-def tokenize(texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+def tokenize(texts: tf.Tensor, truncate: bool = False) -> tuple[tf.Tensor, tf.Tensor]:
     """Splits `(texts,)` strings into words, numbers and punctuation marks.
+
+    A text past the limits fails an assertion or, with `truncate`, is cut to them.
 
     Returns:
         All tokens end to end, and each text's int32 count of them, which is at least 1.
     """
-    spaced = fold(tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8"))  # Mends invalid bytes.
+    heads = tf.strings.substr(texts, 0, MAX_BYTES)
+    spaced = fold(tf.strings.unicode_transcode(heads, "UTF-8", "UTF-8"))  # Mends invalid bytes.
     for spelling, plain in {**_SPELLINGS, r"[\p{Z}\p{Cc}]": " "}.items():
         spaced = tf.strings.regex_replace(spaced, spelling, plain)
     spaced = tf.strings.regex_replace(spaced, _SET_APART, r" \0 ")
     spaced = tf.strings.regex_replace(spaced, "^ *$", EMPTY)
     tokens = tensorflow_text.WhitespaceTokenizer().tokenize(spaced)
+    if truncate:
+        tokens = tokens[:, :MAX_TOKENS]
     lengths = tf.cast(tokens.row_lengths(), tf.int32)
-    too_long = tf.gather(texts, tf.where(lengths > MAX_TOKENS)[:1, 0])
+    if truncate:
+        return tokens.values, lengths
+    is_long = (lengths > MAX_TOKENS) | (tf.strings.length(texts) > MAX_BYTES)
+    too_long = tf.gather(texts, tf.where(is_long)[:1, 0])
     start = tf.strings.regex_replace(tf.strings.substr(too_long, 0, 60), r"[^ -~]", "?")
     check = tf.raw_ops.Assert(condition=tf.equal(tf.size(too_long), 0), data=[_TOO_LONG, start])
     with tf.control_dependencies([check]):
@@ -68,6 +79,17 @@ def as_tensor(texts: Sequence[str] | tf.Tensor) -> tf.Tensor:
         if not isinstance(text, bytes):
             raise DataError(f"Expected a text, but got {text!r:.60}. Use '' for a missing one.")
     return tf.constant(encoded, tf.string)
+
+
+def refuse_long(texts: Iterable[tuple[str, str]]) -> None:
+    """Raises for the first text that is past the limits, given each with where it stands."""
+    for text, where in texts:
+        if len(text) > MAX_TOKENS:
+            try:
+                with refusing_long_text():
+                    tokenize(as_tensor([text]))
+            except DataError as error:
+                raise DataError(f"{where}: {error}") from None
 
 
 @contextlib.contextmanager

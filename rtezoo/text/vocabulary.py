@@ -1,12 +1,14 @@
 """Which words a model knows, and their ids."""
 
 import collections
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from rtezoo.text.tokenizer import EMPTY, as_tensor, fold, refusing_long_text, tokenize
+from rtezoo.text.tokenizer import EMPTY, as_tensor, fold, text_spec, tokenize
+from rtezoo.threads import in_lanes
 
 _HASHES = 2**30
 _CHUNK = 20_000
@@ -40,8 +42,7 @@ class Vocabulary:
 def count_words(texts: Sequence[str]) -> collections.Counter[str]:
     """Counts the tokens of `texts`."""
     counts: collections.Counter[str] = collections.Counter()
-    for tokens, _ in _tokenized(texts):
-        words, _, times = tf.unique_with_counts(tokens)
+    for words, _, times, _ in in_chunks(_distinct_tokens, texts):
         counts.update(
             dict(zip(map(bytes.decode, words.numpy()), times.numpy().tolist(), strict=True))
         )
@@ -51,16 +52,24 @@ def count_words(texts: Sequence[str]) -> collections.Counter[str]:
 
 def split_words(texts: Sequence[str]) -> Iterator[list[str]]:
     """Yields the tokens of each text."""
-    for tokens, lengths in _tokenized(texts):
-        distinct, index = tf.unique(tokens)
+    for distinct, index, _, lengths in in_chunks(_distinct_tokens, texts):
         words = np.array([word.decode() for word in distinct.numpy()], object)[index.numpy()]
         yield from (text.tolist() for text in np.split(words, np.cumsum(lengths)[:-1]))
 
 
-def _tokenized(texts: Sequence[str]) -> Iterator[tuple[tf.Tensor, tf.Tensor]]:
-    for start in range(0, len(texts), _CHUNK):
-        with refusing_long_text():
-            yield tokenize(as_tensor(texts[start : start + _CHUNK]))
+def in_chunks(function: Callable[[tf.Tensor], Any], texts: Sequence[str]) -> Iterator[Any]:
+    """Yields what a graph function makes of each chunk of `texts`, working on several at once."""
+    if len(texts) <= _CHUNK:  # Tracing would take longer.
+        return map(function, [as_tensor(texts)] if len(texts) else [])
+    chunks = (texts[start : start + _CHUNK] for start in range(0, len(texts), _CHUNK))
+    traced = tf.function(function, autograph=False).get_concrete_function(text_spec())
+    return in_lanes(lambda chunk: traced(as_tensor(chunk)), chunks)
+
+
+def _distinct_tokens(texts: tf.Tensor) -> tuple[tf.Tensor, ...]:
+    """Returns the words, each token's word, each word's count, and each text's length."""
+    tokens, lengths = tokenize(texts, truncate=True)
+    return *tf.unique_with_counts(tokens), lengths
 
 
 def folded(words: Sequence[str]) -> list[str]:

@@ -1,7 +1,6 @@
 """A moving average of the weights, which scores better and more steadily than the last step's."""
 
-import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import tensorflow as tf
 
@@ -21,22 +20,7 @@ class Average:
         if self.horizon and (step % _EVERY == 0 or step < _EVERY):
             self._move(tf.constant(min(1.0, _EVERY / min(self.horizon, _RECENT * step))))
 
-    @contextlib.contextmanager
-    def applied(self) -> Iterator[None]:
-        """Puts the averages in the variables' place for a while."""
-        self._swap()
-        try:
-            yield
-        finally:
-            self._swap()
-
     @tf.function(autograph=False)
     def _move(self, share: tf.Tensor) -> None:
         for mean, variable in zip(self.means, self.variables, strict=True):
             mean.assign_add(share * (variable - mean))
-
-    def _swap(self) -> None:
-        for mean, variable in zip(self.means, self.variables, strict=True):
-            kept = tf.identity(variable)
-            variable.assign(mean)
-            mean.assign(kept)

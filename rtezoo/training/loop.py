@@ -1,26 +1,43 @@
 """The one gradient loop: every neural model, on any distribution strategy."""
 
+import dataclasses
+import json
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from rtezoo.config import Descent
-from rtezoo.data.batches import Batch, Batches
+from rtezoo.data.batches import Batches
 from rtezoo.errors import RunError
 from rtezoo.layers.paths import current_path
 from rtezoo.models.words import WordModel
 from rtezoo.tasks import Loss
 from rtezoo.training.averaging import Average
-from rtezoo.training.optimizers import OPTIMIZERS, Gradient, descend
-from rtezoo.training.progress import Advance, Report
+from rtezoo.training.checkpoints import Checkpoint, State
+from rtezoo.training.precision import LossScale, computing_in, twin
+from rtezoo.training.progress import Advance, Report, log
 from rtezoo.training.schedule import Schedule
+from rtezoo.training.steps import Stepper
+from rtezoo.training.strategies import from_chief
+
+
+@dataclass
+class Tally:
+    """The steps so far, the current epoch's summed loss and time, and the finished epochs."""
+
+    steps: int = 0
+    loss: float = 0.0
+    seconds: float = 0.0
+    history: list[dict[str, Any]] = field(default_factory=list)
 
 
 class Trainer:
-    """Takes gradient steps on `model`, which was built in the scope of `strategy`."""
+    """Trains `model`. Stopped at any moment, it goes on from `checkpoint` to the same end."""
 
     def __init__(
         self,
@@ -29,15 +46,16 @@ class Trainer:
         batches: Batches,
         options: Descent,
         strategy: tf.distribute.Strategy,
+        checkpoint: Checkpoint | None = None,
     ) -> None:
-        self.model, self.loss, self.batches = model, loss, batches
-        self.options, self.strategy = options, strategy
-        self.variables = [weight.value for weight in model.trainable_weights]
-        with strategy.scope():
-            self.optimizer = OPTIMIZERS[options.optimizer](self.variables)
+        self.model, self.batches, self.options, self.strategy = model, batches, options, strategy
+        self.checkpoint = checkpoint or Checkpoint()
+        loss = computing_in(options.precision, loss)
+        self.step = Stepper(twin(model, strategy, options.precision), loss, options, strategy)
+        self.variables = self.step.variables
         self.average = Average(self.variables, options.averaging * batches.steps)
-        self.schedule = Schedule(options)
-        self.steps = 0
+        self.schedule, self.tally, self.scale = Schedule(options), Tally(), LossScale()
+        self.best: list[np.ndarray] = []
         self.lanes = min(model.lanes, batches.batch_size) if current_path() == "packed" else 1
 
     def fit(self, watch: Callable[[], dict[str, float]], report: Report) -> list[dict[str, Any]]:
@@ -45,89 +63,125 @@ class Trainer:
 
         `watch` returns what to record after an epoch, with the score to select on as "dev".
         """
-        history = []
-        while not self.schedule.done:
-            began, rate = time.perf_counter(), self.schedule.rate(0)
-            with report.epoch(self.schedule.epoch + 1) as advance:
-                loss = self.run_epoch(advance)
-            seconds = time.perf_counter() - began
-            with self.average.applied():
-                watched = watch()
-                if improved := self.schedule.finish_epoch(watched["dev"]):
-                    best = [variable.numpy() for variable in self.variables]
-            history.append(
-                {
-                    "epoch": self.schedule.epoch,
-                    "loss": loss,
-                    **watched,
-                    "learning_rate": rate,
-                    "pairs_per_second": self.batches.pairs / seconds,
-                }
+        if state := self.checkpoint.load(self.strategy):
+            self._restore(state)
+            log.info(f"Resuming after {self._place()}.")
+            report.record(self.tally.history)
+        self.step.part_seeds()
+        with self.checkpoint.deferring_signals():
+            while not self.schedule.done:
+                with report.epoch(self.schedule.epoch + 1) as advance:
+                    loss = self.run_epoch(advance)
+                if loss is None:
+                    break
+                self._finish_epoch(loss, watch, report)
+            if self.checkpoint.signal and self.checkpoint.path:
+                log.info(f"Saved after {self._place()}. The same command resumes from there.")
+        if not self.schedule.done:
+            raise RunError(f"Stopped after {self._place()}, as a signal asked.")
+        self._show(self.best)
+        return self.tally.history
+
+    def run_epoch(self, advance: Advance = lambda *_: None) -> float | None:
+        """Sees the epoch's remaining units. Returns their mean loss, or None if it must stop."""
+        tally, count, size = self.tally, self.batches.steps, self.batches.size
+        start = tally.steps % count
+        if not start:
+            tally.loss = tally.seconds = 0.0
+        began = time.perf_counter() - tally.seconds
+        batches = iter(self._distributed_epoch(start))
+        for step in range(start, count):
+            tally.steps += 1
+            rate, stop = self.schedule.rate(step / count), bool(self.checkpoint.signal)
+            outcome = self.step(batches, rate, tally.steps, self.scale.value, stop)
+            if not math.isfinite(outcome.loss):
+                raise self._diverged(f"The loss became {outcome.loss}")
+            if self.options.precision == "mixed_float16":
+                self.scale.update(bool(outcome.overflowed))
+            self.average.update(tally.steps)
+            before, seen = (min(n * self.batches.batch_size, size) for n in (step, step + 1))
+            tally.loss += outcome.loss * (seen - before)
+            tally.seconds = time.perf_counter() - began
+            advance(
+                seen / size, self.batches.pairs * seen / size / tally.seconds, tally.loss / seen
             )
-            report.finish_epoch(history[-1], improved)
-        for variable, value in zip(self.variables, best, strict=True):
-            variable.assign(value)
-        return history
+            if seen < size and (outcome.stopping or self.checkpoint.due):
+                self._save()
+            if seen < size and outcome.stopping:
+                return None
+        return tally.loss / size
 
-    def run_epoch(self, advance: Advance = lambda *_: None) -> float:
-        """Sees each unit once, and returns the mean loss."""
-        total, seen = 0.0, 0
-        batches = iter(self._distributed_epoch())
-        for step in range(self.batches.steps):
-            self.steps += 1
-            rate = self.schedule.rate(step / self.batches.steps)
-            loss = float(self._step(batches, tf.constant([rate, float(self.steps)])))
-            if not math.isfinite(loss):
-                raise RunError(
-                    f"The loss became {loss} at step {self.steps}. Lower the learning rate "
-                    f"(--set=learning_rate={self.options.learning_rate / 10:g}), or set clip_norm."
-                )
-            self.average.update(self.steps)
-            size = min(self.batches.batch_size, self.batches.size - seen)
-            total, seen = total + loss * size, seen + size
-            advance(seen / self.batches.size, self.batches.pairs, total / seen)
-        return total / seen
+    def _finish_epoch(
+        self, loss: float, watch: Callable[[], dict[str, float]], report: Report
+    ) -> None:
+        weights, rate = self._finite(self.average.means or self.variables), self.schedule.rate(0)
+        live = [variable.numpy() for variable in self.variables]
+        self._show(weights)
+        watched = watch()
+        self._show(live)
+        # Machines may round differently, and all must stop after the same epoch.
+        watched = json.loads(from_chief(self.strategy, json.dumps(watched).encode()))
+        if improved := self.schedule.finish_epoch(watched["dev"]):
+            self.best = weights
+        speed = self.batches.pairs / self.tally.seconds
+        result = {"epoch": self.schedule.epoch, "loss": loss, **watched}
+        self.tally.history.append({**result, "learning_rate": rate, "pairs_per_second": speed})
+        self._save()
+        report.finish_epoch(self.tally.history[-1], improved)
 
-    def _distributed_epoch(self) -> Any:
+    def _show(self, weights: list[np.ndarray]) -> None:
+        """Gives the model that is scored these weights."""
+        for weight, value in zip(self.model.trainable_weights, weights, strict=True):
+            weight.assign(value)
+
+    def _distributed_epoch(self, start: int) -> Any:
         def shard(context: tf.distribute.InputContext) -> tf.data.Dataset:
-            local = context.num_replicas_in_sync // context.num_input_pipelines
+            total = context.num_replicas_in_sync
+            local = total // context.num_input_pipelines
             first = context.input_pipeline_id * local
             replicas = range(first, first + local)
-            total = context.num_replicas_in_sync
-            return self.batches.epoch(self.schedule.epoch, self.lanes, replicas, total)
+            return self.batches.epoch(self.schedule.epoch, self.lanes, replicas, total, start)
 
         return self.strategy.distribute_datasets_from_function(shard)
 
-    @tf.function(autograph=False)
-    def _step(self, batches: Iterator[Sequence[Batch]], rate_and_step: tf.Tensor) -> tf.Tensor:
-        losses = self.strategy.run(self._replica_step, args=(next(batches), rate_and_step))
-        return self.strategy.reduce("sum", losses, axis=None)
+    @property
+    def _changing(self) -> list[tf.Variable]:
+        slots = [slot for each in self.step.optimizer.slots for slot in each]
+        return [*self.variables, *slots, *self.average.means, *self.step.seeds]
 
-    @tf.autograph.experimental.do_not_convert
-    def _replica_step(self, lanes: Sequence[Batch], rate_and_step: tf.Tensor) -> tf.Tensor:
-        with tf.GradientTape() as tape:
-            loss = tf.add_n([self._share_of_loss(batch) for batch in lanes])
-        gradients = tape.gradient(loss, self.variables)
-        gradients = tf.distribute.get_replica_context().all_reduce("sum", gradients)
-        gradients = [self._complete(*pair) for pair in zip(gradients, self.variables, strict=True)]
-        if self.options.clip_norm:
-            gradients, _ = tf.clip_by_global_norm(gradients, self.options.clip_norm)
-        rate, step = tf.unstack(rate_and_step, 2)
-        if self.options.weight_decay:
-            share = rate * (self.options.weight_decay / self.options.learning_rate)
-            for kernel in (w.value for w in self.model.trainable_weights if "kernel" in w.name):
-                descend(kernel, share, kernel.read_value())
-        self.optimizer.apply(gradients, rate, step)
-        return loss
+    def _save(self) -> None:
+        if self.checkpoint.path:
+            values = {
+                name: dataclasses.asdict(getattr(self, name))
+                for name in ("tally", "scale", "schedule")
+            }
+            del values["schedule"]["options"]
+            self.checkpoint.save(State(values, self._finite(self._changing) + self.best))
 
-    def _share_of_loss(self, batch: Batch) -> tf.Tensor:
-        losses = self.loss(self.model, batch)
-        return tf.reduce_sum(losses) / tf.cast(batch.size, losses.dtype)
+    def _restore(self, state: State) -> None:
+        self.tally, self.scale = Tally(**state.values["tally"]), LossScale(**state.values["scale"])
+        self.schedule = Schedule(self.options, **state.values["schedule"])
+        for variable, value in zip(self._changing, state.arrays, strict=False):
+            variable.assign(value)
+        self.best = list(state.arrays[len(self._changing) :])
 
-    def _complete(self, gradient: Gradient, variable: tf.Variable) -> Gradient:
-        """Sums a table's repeated rows, or adds the L2 term to any other weight's gradient."""
-        if isinstance(gradient, tf.IndexedSlices):
-            rows, place = tf.unique(gradient.indices)
-            values = tf.math.unsorted_segment_sum(gradient.values, place, tf.size(rows))
-            return tf.IndexedSlices(values, rows, gradient.dense_shape)
-        return gradient + self.options.l2 * variable if self.options.l2 else gradient
+    def _finite(self, variables: list[tf.Variable]) -> list[np.ndarray]:
+        values = [variable.numpy() for variable in variables]
+        if not all(np.isfinite(value).all() for value in values):
+            raise self._diverged("A weight became infinite or NaN")
+        return values
+
+    def _diverged(self, fault: str) -> RunError:
+        path = self.checkpoint.path
+        kept = (
+            f" The last good checkpoint stays in {path.parent}." if path and path.exists() else ""
+        )
+        return RunError(
+            f"{fault} at step {self.tally.steps}.{kept} Train again with "
+            f"--set=learning_rate={self.options.learning_rate / 10:g} or a lower clip_norm"
+            + (", and --overwrite." if kept else ".")
+        )
+
+    def _place(self) -> str:
+        epoch, step = divmod(self.tally.steps, self.batches.steps)
+        return f"step {step} of epoch {epoch + 1}" if step else f"epoch {epoch}"

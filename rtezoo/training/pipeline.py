@@ -1,9 +1,10 @@
 """`train`: from a model's name and labelled pairs to a run."""
 
 import dataclasses
+import hashlib
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,23 +13,28 @@ import tensorflow as tf
 
 from rtezoo import registry, threads
 from rtezoo.config import Descent
-from rtezoo.data.examples import Examples
 from rtezoo.data.tables import Source
+from rtezoo.errors import ConfigError
 from rtezoo.models import building
 from rtezoo.models.base import Spec
-from rtezoo.runs import folder
-from rtezoo.runs.run import Run
+from rtezoo.models.words import WordModel
+from rtezoo.runs import destinations
+from rtezoo.runs.run import Run, load
 from rtezoo.tasks import TASKS, entailment
-from rtezoo.text.tokenizer import refusing_long_text
-from rtezoo.text.vectors import VectorSource, load_vectors
+from rtezoo.text.tokenizer import refuse_long, refusing_long_text
+from rtezoo.text.vectors import VectorSource
 from rtezoo.text.vocabulary import count_words
+from rtezoo.training import starting, strategies
+from rtezoo.training.checkpoints import Checkpoint
 from rtezoo.training.loop import Trainer
-from rtezoo.training.progress import Report, log, notices
+from rtezoo.training.progress import Report, notices
 from rtezoo.training.splits import Splits, read_splits
+
+DEFAULT_MODEL = "inner_attention"
 
 
 def train(
-    model: str,
+    model: str | None = None,
     *,
     train: Source | None = None,
     dev: Source | None = None,
@@ -36,10 +42,12 @@ def train(
     data: str | None = None,
     out: str | os.PathLike[str] | None = None,
     vectors: VectorSource | None = None,
+    init: Run | str | os.PathLike[str] | None = None,
     config: registry.Recipe | None = None,
     columns: Mapping[str, str] | None = None,
     label_map: Mapping[Any, Any] | None = None,
-    strategy: tf.distribute.Strategy | None = None,
+    encoding: str | None = None,
+    strategy: str | tf.distribute.Strategy = "auto",
     overwrite: bool = False,
     verbose: bool = True,
     **options: Any,
@@ -47,48 +55,60 @@ def train(
     """Trains a model, keeps its best weights on dev, and returns it as a `Run`.
 
     Args:
-        model: One of `list_models()`.
+        model: One of `list_models()`. By default, that of `init`, or else inner_attention.
         train: A file, a list of files, a data frame or rows. By default, the packaged sample.
         dev: Pairs to select on. By default, a part of `train` is held out.
         test: Pairs to score once, at the end.
         data: In their place: "snli", "multinli" or "wikiqa", or InsuranceQA's folder.
-        out: The run folder to write. With None, nothing is written.
+        out: The run folder to write, from which the same call resumes if it is interrupted.
         vectors: gensim `KeyedVectors`, a vector file or a gensim download name.
+        init: A run, or its folder, to fine-tune. It is left as it is.
         config: A packaged recipe, such as "paper", or a YAML file, to change the default recipe.
         columns: Unusual names of columns, by role: `premise`, `question`, `label` and so on.
         label_map: New names for labels.
-        strategy: A distribution strategy for this machine's devices. By default, one device.
-        overwrite: Replace a finished run at `out`, once the new one is complete.
+        encoding: The files' code page, such as "cp1252", if they are not in Unicode.
+        strategy: "auto", "one_device", "mirrored", "multi_worker", or a strategy of your own.
+        overwrite: Replace a finished run at `out`, or an unfinished one with other settings.
         verbose: Show progress on standard error.
         **options: Model and training options, as `rtezoo list NAME` shows them.
     """
-    threads.share_cores()
-    entry = registry.find(model)
+    threads.prepare_devices()
+    devices = strategies.choose(strategy)  # A cluster must be joined before any op runs.
+    start = None if init is None else (init if isinstance(init, Run) else load(init)).model
+    entry = _entry(model, start)
     fitting: Any
     model_options, fitting = entry.configure(config, options)
     if vectors is not None:
         building.check_takes_vectors(entry)
-    with notices(verbose), folder.claim(out, overwrite) as destination, refusing_long_text():
+    with (
+        notices(verbose),
+        destinations.claim(out if strategies.is_chief(devices) else None, overwrite) as destination,
+        refusing_long_text(),
+        strategies.naming_lost_workers(devices),
+    ):
         began = time.perf_counter()
-        task, reading = entry.builder.task, {"columns": columns, "label_map": label_map}
-        splits = read_splits(task, train, dev, test, data, fitting, **reading)
-        for part in filter(None, splits[1:]):
-            count_words(part.texts)  # Refuses an overlong text now, not after the training.
+        reading = {"columns": columns, "label_map": label_map, "encoding": encoding}
+        splits = read_splits(entry.builder.task, train, dev, test, data, fitting, **reading)
+        for part in () if getattr(model_options, "truncate", False) else filter(None, splits):
+            refuse_long(part.long_texts.items())
+        record = {"training": dataclasses.asdict(fitting), "data": splits.record()}
         keras.utils.set_random_seed(fitting.seed)
         if isinstance(fitting, Descent):
-            strategy = strategy or tf.distribute.get_strategy()
-            with strategy.scope():
-                run = Run(_new_model(entry, model_options, splits.train, vectors))
-            logs = destination.logs if destination else None
-            report = Report(fitting.epochs, TASKS[task].METRIC, logs, verbose)
-            run.metrics["history"] = _descend(run, splits, fitting, strategy, report)
+            given = model_options, splits.train.labels, count_words(splits.train.texts), vectors
+            if isinstance(start, WordModel):
+                run = Run(starting.grown_model(start, *given), record)
+                run.record["init"] = _digest(start.get_weights())
+            else:
+                run = Run(starting.new_model(entry, *given), record)
+            _descend(run, splits, fitting, devices, destination, verbose)
         else:
+            if destination:
+                destination.check_unused()
             spec = Spec(entry.name, splits.train.labels)
             weights = entailment.label_weights(splits.train, fitting)
-            run = Run(entry.builder.fit_directly(model_options, spec, *splits[:2], weights))
+            run = Run(entry.builder.fit_directly(model_options, spec, *splits[:2], weights), record)
         run.metrics["seconds"] = time.perf_counter() - began
-        run.record = {"training": dataclasses.asdict(fitting), "data": splits.record()}
-        policy = run.record["training"].get("questions", "answerable")
+        policy = getattr(fitting, "questions", "answerable")
         run.metrics["dev"] = run.evaluate(splits.dev, questions=policy)
         if splits.test is not None:
             run.metrics["test"] = run.evaluate(splits.test, questions=policy)
@@ -99,25 +119,64 @@ def train(
     return run
 
 
-def _new_model(
-    entry: registry.Entry, options: Any, train: Examples, vectors: VectorSource | None
-) -> Any:
-    counts = count_words(train.texts)
-    loaded = None
-    if vectors is None:
-        log.info(f"words: {len(counts):,}, learned from nothing; --vectors usually scores higher")
-    else:
-        loaded = load_vectors(vectors, counts, options.frequent_words)
-        covered = sum(counts[word] for word in loaded.words) / max(counts.total(), 1)
-        log.info(f"words: {len(counts):,}; the vectors cover {covered:.1%} of the training text")
-    words = [word for word, _ in counts.most_common()]
-    return building.assemble(entry, options, train.labels, words, loaded)
+def _entry(name: str | None, start: Any) -> registry.Entry:
+    """With a model to start from, its options take the place of the default recipe's."""
+    if start is None:
+        return registry.find(name or DEFAULT_MODEL)
+    if not isinstance(start, WordModel):
+        raise ConfigError(f"--init needs a neural model's run, and {start.name} is not one.")
+    if name not in (None, start.name):
+        raise ConfigError(f"--init is a run of {start.name}, not {name}. Leave --model out.")
+    entry = registry.find(start.name)
+    defaults = {**entry.defaults, **dataclasses.asdict(start.options)}
+    return dataclasses.replace(entry, defaults=defaults)
 
 
 def _descend(
-    run: Run, splits: Splits, options: Descent, strategy: tf.distribute.Strategy, report: Report
-) -> list[dict[str, Any]]:
-    task = TASKS[run.model.task]
-    batches = task.make_batches(splits.train, run.model, options)
-    trainer = Trainer(run.model, task.make_loss(splits.train, options), batches, options, strategy)
-    return trainer.fit(lambda: task.watch(run.model, run.decide, splits.dev, options), report)
+    run: Run,
+    splits: Splits,
+    options: Descent,
+    strategy: tf.distribute.Strategy,
+    destination: destinations.Destination | None,
+    verbose: bool,
+) -> None:
+    model: Any = run.model
+    task, checkpoint = TASKS[model.task], Checkpoint(identity=_identity(run))
+    if destination:
+        checkpoint = Checkpoint(
+            destination.checkpoint,
+            _identity(run),
+            destination.overwrite,
+            options.checkpoint_seconds,
+        )
+    batches = task.make_batches(splits.train, model, options)
+    loss = task.make_loss(splits.train, options)
+    report = Report(options.epochs, task.METRIC, destination.logs if destination else None, verbose)
+    trainer = Trainer(model, loss, batches, options, strategy, checkpoint)
+    history = trainer.fit(lambda: task.watch(model, run.decide, splits.dev, options), report)
+    run.metrics["history"] = history
+
+
+def _identity(run: Run) -> dict[str, Any]:
+    """Returns all that decides the weights that a training ends with."""
+    model: Any = run.model
+    settings = {**dataclasses.asdict(model.options), **run.record["training"]}
+    del settings["checkpoint_seconds"]
+    data = {name: run.record["data"][name] for name in ("train", "dev")}
+    return {
+        "the model": model.name,
+        **settings,
+        **{n: f"{of['examples']:,} pairs ({of['sha256'][:12]})" for n, of in data.items()},
+        "the labels": model.labels,
+        "the vectors": _digest([model.embedding.pretrained.numpy()])
+        if model.spec.pretrained
+        else None,
+        "init": run.record.get("init"),
+    }
+
+
+def _digest(arrays: Iterable[Any]) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(array.tobytes())
+    return digest.hexdigest()[:12]

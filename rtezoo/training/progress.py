@@ -2,7 +2,8 @@
 
 import contextlib
 import logging
-from collections.abc import Callable, Iterator, Mapping
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,8 @@ from rich.console import Console
 
 log = logging.getLogger("rtezoo")
 
-Advance = Callable[[float, int, float], None]
-"""Hears the share of an epoch that is done, the pairs in the whole epoch, and the mean loss."""
+Advance = Callable[[float, float, float], None]
+"""Hears the share of an epoch that is done, the pairs a second, and the mean loss."""
 
 
 @contextlib.contextmanager
@@ -22,7 +23,7 @@ def notices(verbose: bool) -> Iterator[None]:
     if not verbose:
         yield
         return
-    handler, before = logging.StreamHandler(), (log.level, log.propagate)
+    handler, before = _Notices(), (log.level, log.propagate)
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     log.propagate = False
@@ -32,6 +33,31 @@ def notices(verbose: bool) -> Iterator[None]:
         log.removeHandler(handler)
         log.setLevel(before[0])
         log.propagate = before[1]
+
+
+def bar(title: str, verbose: bool) -> progress.Progress:
+    """Returns a bar that shows only in a terminal or a notebook, and vanishes when it is done."""
+    console = Console(stderr=True)
+    return progress.Progress(
+        title,
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        "{task.description}",
+        progress.TimeRemainingColumn(),
+        "left",
+        console=console,
+        transient=True,
+        refresh_per_second=4,
+        speed_estimate_period=300,
+        disable=not (verbose and (console.is_terminal or console.is_jupyter)),
+    )
+
+
+class _Notices(logging.Handler):
+    """Looks standard error up for each message, since a bar takes its place to stay below them."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr)
 
 
 class Report:
@@ -44,25 +70,11 @@ class Report:
     @contextlib.contextmanager
     def epoch(self, number: int) -> Iterator[Advance]:
         """Shows a bar while an epoch runs."""
-        console = Console(stderr=True)
-        bar = progress.Progress(
-            f"epoch {number}/{self.epochs}",
-            progress.BarColumn(),
-            progress.TaskProgressColumn(),
-            "{task.description}",
-            progress.TimeRemainingColumn(),
-            "left",
-            console=console,
-            transient=True,
-            refresh_per_second=4,
-            disable=not (self.verbose and (console.is_terminal or console.is_jupyter)),
-        )
-        with bar:
-            task = bar.add_task("", total=1)
+        with bar(f"epoch {number}/{self.epochs}", self.verbose) as shown:
+            task = shown.add_task("", total=1)
 
-            def advance(share: float, pairs: int, loss: float) -> None:
-                speed = share * pairs / max(bar.tasks[0].elapsed or 0, 1e-9)
-                bar.update(
+            def advance(share: float, speed: float, loss: float) -> None:
+                shown.update(
                     task, completed=share, description=f"loss {loss:.3f}  {speed:,.0f} pairs/s"
                 )
 
@@ -78,12 +90,18 @@ class Report:
             f"{result['pairs_per_second']:,.0f} pairs/s",
         ]
         log.info("  ".join(parts) + ("  (best)" if best else ""))
+        self.record([result])
+
+    def record(self, results: Iterable[Mapping[str, Any]]) -> None:
+        """Writes epochs' results for TensorBoard."""
         if self.events is None:
             return
         # `tf.summary.scalar` needs the TensorBoard package; this writes the same events.
         scalars = tf.compat.v1.SummaryMetadata(plugin_data={"plugin_name": "scalars"})
-        values = {name: value for name, value in result.items() if name not in ("epoch", "dev")}
         with self.events.as_default():
-            for tag, value in {**values, f"dev_{self.metric}": dev}.items():
-                tf.summary.write(tag, value, result["epoch"], scalars)
+            for result in results:
+                for name, value in result.items():
+                    if name != "epoch":
+                        tag = f"dev_{self.metric}" if name == "dev" else name
+                        tf.summary.write(tag, value, result["epoch"], scalars)
         self.events.flush()

@@ -1,6 +1,5 @@
 """Which pairs a training learns from, selects on and is tested on."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,7 +43,7 @@ def read_splits(
     test: Source | None,
     data: str | None,
     options: Fitting,
-    **reading: Mapping[Any, Any] | None,
+    **reading: Any,
 ) -> Splits:
     """Reads the given sources, or the download or folder `data`, or else the packaged sample."""
     task = TASKS[task_name]
@@ -76,5 +75,8 @@ def read_splits(
             origin = "held out from" if name == "dev" and dev is None else "from"
             skipped = f"; {part.skipped:,} unlabelled rows skipped" if part.skipped else ""
             held = f"{part.source} ({task.summary(part)}){skipped}"
+            if name != "train":
+                shared = learn.count_shared(part)
+                held += f"; {shared:,} also in train" + ", which flatters its score" * bool(shared)
             log.info(f"{name}: {len(part):,} pairs {origin} {held}")
     return splits

@@ -11,7 +11,7 @@ from rtezoo.data.examples import Examples, read_examples
 from rtezoo.data.tables import Source
 from rtezoo.errors import ConfigError
 from rtezoo.models.vote import Vote, VoteOptions, label_order
-from rtezoo.runs import folder
+from rtezoo.runs.destinations import claim
 from rtezoo.runs.run import Run, load
 from rtezoo.training.progress import log, notices
 from rtezoo.training.splits import describe
@@ -28,6 +28,7 @@ def vote(
     out: str | os.PathLike[str] | None = None,
     columns: Mapping[str, str] | None = None,
     label_map: Mapping[Any, Any] | None = None,
+    encoding: str | None = None,
     overwrite: bool = False,
     verbose: bool = True,
 ) -> Run:
@@ -40,7 +41,7 @@ def vote(
         dev: Labelled pairs to fit the weights on, in place of `weights`. A member whose weight
             is 0 is left out.
         out: The run folder to write. With None, nothing is written.
-        columns, label_map, overwrite, verbose: As in `train`.
+        columns, label_map, encoding, overwrite, verbose: As in `train`.
     """
     if isinstance(runs, str | os.PathLike | Run) or len(runs) < 2:
         raise ConfigError(f"A vote needs a list of two or more runs, but got {runs!r}.")
@@ -48,12 +49,14 @@ def vote(
         raise ConfigError("Give either --weights or --dev to fit them on, not both.")
     kind = VoteOptions.pick({"voting": voting}).voting
     shares = _shares(weights, len(runs))
-    with notices(verbose), folder.claim(out, overwrite) as destination:
+    with notices(verbose), claim(out, overwrite) as destination:
+        if destination:
+            destination.check_unused()
         members = [run if isinstance(run, Run) else load(run) for run in runs]
         _check_labels(members)
         examples = None
         if dev is not None:
-            examples = read_examples(dev, columns=columns, label_map=label_map)
+            examples = read_examples(dev, columns=columns, label_map=label_map, encoding=encoding)
             shares = fit_weights(members, examples)
         chosen = [(member, float(s)) for member, s in zip(members, shares, strict=True) if s]
         for member, share in zip(members, shares, strict=True):

@@ -4,8 +4,8 @@ import tensorflow as tf
 from tensorflow.core.protobuf import saved_model_pb2
 
 import rtezoo
+from rtezoo.config import MAX_TOKENS
 from rtezoo.layers.paths import use_path
-from rtezoo.text.tokenizer import MAX_TOKENS
 from tests.support import PAIRS, WORDS, columns, tiny
 
 

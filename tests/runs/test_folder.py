@@ -1,3 +1,4 @@
+import itertools
 import json
 import shutil
 from pathlib import Path
@@ -8,7 +9,8 @@ import pytest
 import rtezoo
 from rtezoo import RunError
 from rtezoo.runs import folder
-from tests.support import PAIRS
+from rtezoo.runs.destinations import claim
+from tests.support import PAIRS, tiny
 
 
 @pytest.fixture
@@ -52,21 +54,30 @@ def test_a_failed_overwrite_leaves_the_old_run(copy, lexical, monkeypatch):
     )
 
 
-def test_an_interrupt_while_the_runs_change_places_puts_the_old_one_back(copy, monkeypatch):
-    rename, before = Path.rename, sorted(copy.rglob("*"))
+@pytest.mark.parametrize("renames", range(1, 13, 2))
+def test_a_crash_while_the_runs_change_places_is_mended_by_the_next_claim(
+    copy, monkeypatch, renames
+):
+    rename, count = Path.rename, itertools.count()
+    small = rtezoo.Run(tiny("feature_lr"))
+    monkeypatch.setattr(folder, "export", lambda model, path: path.mkdir())
 
-    def interrupted(source, target):
-        if source.name == "metrics.json" and source.parent.name == "rtezoo.unfinished":
-            raise KeyboardInterrupt
+    def dying(source, target):
+        if next(count) >= renames:
+            raise SystemExit
         return rename(source, target)
 
-    monkeypatch.setattr(Path, "rename", interrupted)
+    with monkeypatch.context() as patch, pytest.raises(SystemExit), claim(copy, True) as place:
+        patch.setattr(Path, "rename", dying)
+        small.save(place)
+    if renames > 1:
+        with pytest.raises(RunError, match="is not finished"):
+            rtezoo.load(copy)
+    with pytest.raises(RunError, match="holds a finished run"):
+        retrain(copy)
 
-    with pytest.raises(KeyboardInterrupt):
-        retrain(copy, overwrite=True)
-
-    assert sorted(copy.rglob("*")) == before
-    assert len(rtezoo.load(copy).model.spec.vocabulary) > 5
+    np.testing.assert_allclose(rtezoo.load(copy).predict_proba(PAIRS), small.predict_proba(PAIRS))
+    assert not (copy / "rtezoo.unfinished").exists()
 
 
 def test_files_that_are_not_a_runs_are_never_replaced(tmp_path):
@@ -77,7 +88,7 @@ def test_files_that_are_not_a_runs_are_never_replaced(tmp_path):
 
 
 def test_two_writers_cannot_share_a_folder(tmp_path):
-    with folder.claim(tmp_path, overwrite=False), pytest.raises(RunError, match="another process"):
+    with claim(tmp_path, overwrite=False), pytest.raises(RunError, match="another process"):
         retrain(tmp_path)
 
 

@@ -4,7 +4,7 @@ import pytest
 from sklearn import metrics
 
 import rtezoo
-from rtezoo.text.tokenizer import MAX_TOKENS
+from rtezoo.config import MAX_TOKENS
 from tests.support import PAIRS, sample, tiny
 
 

@@ -9,6 +9,7 @@ from rtezoo.data.batches import Batches
 from rtezoo.data.examples import read_examples
 from rtezoo.layers.paths import use_path
 from rtezoo.tasks import entailment
+from rtezoo.training import strategies
 from rtezoo.training.averaging import Average
 from rtezoo.training.loop import Trainer
 from rtezoo.training.optimizers import OPTIMIZERS
@@ -22,8 +23,7 @@ EXAMPLES = read_examples(ROWS)
 
 def trainer_for(name="infersent_lstm", strategy=None, **options):
     strategy, options = strategy or tf.distribute.get_strategy(), Classifying(**options)
-    with strategy.scope():
-        model = tiny(name)
+    model = tiny(name)
     batches = Batches(EXAMPLES, model.word_ids, batch_size=options.batch_size, seed=0)
     return Trainer(model, entailment.make_loss(EXAMPLES, options), batches, options, strategy)
 
@@ -75,17 +75,17 @@ def test_two_replicas_and_the_gpu_path_reach_the_weights_of_one_cpu():
         "averaging": 1,
         "weight_decay": 0.01,
     }
-    mirrored = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
+    mirrored = strategies.choose("mirrored")
     trainers = [trainer_for(**options), trainer_for(strategy=mirrored, **options)]
     with use_path("keras"):
-        trainers.append(trainer_for(**options))
+        trainers.append(trainer_for(strategy=mirrored, **options))
         trainers[2].fit(lambda: {"dev": 0.0}, Report(1, "accuracy", None, False))
     for trainer in trainers[:2]:
         trainer.fit(lambda: {"dev": 0.0}, Report(1, "accuracy", None, False))
 
-    for one, *others in zip(*(trainer.variables for trainer in trainers), strict=True):
+    for one, *others in zip(*(trainer.model.get_weights() for trainer in trainers), strict=True):
         for other in others:
-            np.testing.assert_allclose(other.numpy(), one.numpy(), atol=1e-4)
+            np.testing.assert_allclose(other, one, atol=1e-4)
 
 
 def test_it_stops_early_and_keeps_the_best_epochs_weights():
@@ -169,13 +169,11 @@ def test_annealing_falls_in_a_line_to_zero():
     assert [*first, schedule.rate(0), schedule.rate(1)] == [1, 0.75, 0.5, 0]
 
 
-def test_the_average_trails_the_weights_by_its_horizon_and_then_gives_way():
+def test_the_average_trails_the_weights_by_its_horizon():
     variable = tf.Variable(0.0)
     average = Average([variable], horizon=20)
     for step in range(1, 401):
         variable.assign(step)
         average.update(step)
 
-    with average.applied():
-        assert 400 - float(variable) == pytest.approx(16, abs=0.1)  # The horizon less one interval.
-    assert float(variable) == 400
+    assert 400 - float(average.means[0]) == pytest.approx(16, abs=0.1)  # Less one interval.

@@ -6,8 +6,8 @@ import pytest
 import tensorflow as tf
 
 import rtezoo
+from rtezoo.config import MAX_TOKENS
 from rtezoo.data import downloads
-from rtezoo.text.tokenizer import MAX_TOKENS
 from tests.support import PAIRS, SMALL, keyed_vectors, sample
 
 ROWS = sample("train", 60)

@@ -1,0 +1,1 @@
+"""The transfer evaluation: how well frozen sentence vectors serve other tasks."""

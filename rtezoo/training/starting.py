@@ -1,0 +1,128 @@
+"""The model that a training starts from: a new one, or a run's with more words and other labels."""
+
+import collections
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rtezoo import registry
+from rtezoo.errors import ConfigError
+from rtezoo.models import building
+from rtezoo.models.base import Spec
+from rtezoo.models.words import WordModel
+from rtezoo.text.tokenizer import as_tensor
+from rtezoo.text.vectors import Vectors, VectorSource, load_vectors
+from rtezoo.text.vocabulary import Vocabulary
+from rtezoo.training.progress import log
+
+Counts = collections.Counter[str]
+
+
+def new_model(
+    entry: registry.Entry,
+    options: Any,
+    labels: tuple[str, ...],
+    counts: Counts,
+    vectors: VectorSource | None,
+) -> Any:
+    """Returns an untrained model that knows the counted words."""
+    loaded = None if vectors is None else load_vectors(vectors, counts, options.frequent_words)
+    model = building.assemble(entry, options, labels, _by_count(counts), loaded)
+    _log_coverage(model.spec, counts)
+    return model
+
+
+def grown_model(
+    old: WordModel,
+    options: Any,
+    labels: tuple[str, ...],
+    counts: Counts,
+    vectors: VectorSource | None,
+) -> WordModel:
+    """Returns a copy of `old` that knows the counted words too, and tells `labels` apart.
+
+    A new word without a vector starts from the one that `old` gave it, and a label that `old` has
+    keeps its weights. So until it is trained, the copy answers as `old` does.
+    """
+    known, split = set(old.spec.vocabulary), old.spec.pretrained
+    new = [word for word in _by_count(counts) if word not in known]
+    found = _vectors_for(new, old, counts, vectors)
+    unlisted = sorted(set(new) - set(found.words), key=lambda word: (-counts[word], word))
+    words = *old.spec.vocabulary[:split], *found.words, *old.spec.vocabulary[split:], *unlisted
+    options = dataclasses.replace(options, vector_size=old.options.vector_size)
+    model = type(old)(options, Spec(old.name, labels, words, split + len(found.words)))
+    _check_alike(old, model)
+
+    apart = {id(weight) for weight in _resized_weights(model)}
+    for target, source in zip(model.weights, old.weights, strict=True):
+        if id(target) not in apart:
+            target.assign(source)
+    if split:
+        model.embedding.pretrained.assign(np.vstack([old.embedding.pretrained, found.matrix]))
+    if old.embedding.random is not None:
+        own, buckets = np.split(old.embedding.random.numpy(), [-options.buckets])
+        theirs = buckets[Vocabulary(old.spec.vocabulary)(as_tensor(unlisted)) % options.buckets]
+        # An unknown word's id, and so its bucket, moves with the size of the vocabulary.
+        model.embedding.random.assign(np.vstack([own, theirs, np.roll(buckets, len(new), axis=0)]))
+    if labels:
+        _keep_labels(old, model)
+    log.info(f"Starting from a trained {old.name}, with {len(new):,} new words.")
+    _log_coverage(model.spec, counts)
+    return model
+
+
+def _by_count(counts: Counts) -> list[str]:
+    return [word for word, _ in counts.most_common()]
+
+
+def _log_coverage(spec: Spec, counts: Counts) -> None:
+    share = sum(counts[word] for word in spec.vocabulary[: spec.pretrained]) / max(
+        counts.total(), 1
+    )
+    if spec.pretrained:
+        log.info(f"words: {len(counts):,}; the vectors cover {share:.1%} of the training text")
+    else:
+        log.info(f"words: {len(counts):,}, none pretrained; --vectors usually scores higher")
+
+
+def _vectors_for(
+    words: Sequence[str], old: WordModel, counts: Counts, source: VectorSource | None
+) -> Vectors:
+    width = old.options.vector_size
+    if source is None:
+        return Vectors([], np.zeros((0, width), np.float32))
+    loaded = load_vectors(source, counts)
+    if not old.spec.pretrained or loaded.matrix.shape[1] != width:
+        had = f"had vectors of size {width}" if old.spec.pretrained else "learned its own vectors"
+        raise ConfigError(f"The --init run {had}. Give the --vectors that it had, or none.")
+    rows = np.flatnonzero(np.isin(np.array(loaded.words, object), words))
+    return Vectors([loaded.words[row] for row in rows], loaded.matrix[rows])
+
+
+def _resized_weights(model: WordModel) -> list[Any]:
+    """The weights whose shape follows the words or the labels. Training sets `bm25`'s anew."""
+    layers = [getattr(model, name, None) for name in ("embedding", "classifier", "bm25")]
+    return [weight for layer in layers if layer is not None for weight in layer.weights]
+
+
+def _check_alike(old: WordModel, model: WordModel) -> None:
+    def shapes(of: WordModel) -> Any:
+        apart = {id(weight) for weight in _resized_weights(of)}
+        return [(w.name, id(w) in apart or w.shape) for w in of.weights], of.options.buckets
+
+    if shapes(old) != shapes(model):
+        was, now = (dataclasses.asdict(each.options) for each in (old, model))
+        changed = ", ".join(f"{name}={value}" for name, value in was.items() if now[name] != value)
+        raise ConfigError(f"These options do not fit the weights of --init, which has {changed}.")
+
+
+def _keep_labels(old: WordModel, model: WordModel) -> None:
+    theirs = [label.casefold() for label in old.labels]
+    weights = model.classifier.get_weights()
+    for place, label in enumerate(model.labels):
+        if label.casefold() in theirs:
+            for new, trained in zip(weights, old.classifier.get_weights(), strict=True):
+                new[..., place] = trained[..., theirs.index(label.casefold())]
+    model.classifier.set_weights(weights)
