@@ -12,6 +12,7 @@ py_library(
         "zoo_configs/*.py",
     ]),
     data = glob([
+        "rtezoo/analysis/templates/*",
         "rtezoo/data/sample/*",
         "zoo_configs/**/*.yaml",
     ]),

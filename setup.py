@@ -7,6 +7,7 @@ from setuptools import find_packages, setup
 
 HERE = Path(__file__).parent
 (VERSION,) = re.findall(r'__version__ = "(.+)"', (HERE / "rtezoo/__init__.py").read_text("utf-8"))
+SERVE = ["fastapi>=0.115,<1", "uvicorn>=0.30,<1", "httptools>=0.6,<1", "uvloop>=0.19,<1"]
 
 setup(
     name="rtezoo",
@@ -19,6 +20,7 @@ setup(
     packages=[*find_packages(include=["rtezoo", "rtezoo.*"]), "zoo_configs"],
     package_data={
         "rtezoo": ["py.typed"],
+        "rtezoo.analysis": ["templates/*"],
         "rtezoo.data": ["sample/*"],
         "zoo_configs": ["**/*.yaml"],
     },
@@ -28,10 +30,12 @@ setup(
         # tensorflow-text is built against one minor release of TensorFlow: raise the two together.
         "tensorflow>=2.22,<2.23",
         "tensorflow-text>=2.22,<2.23",
+        "tensorflow-serving-api>=2.21,<3",
         "keras>=3.16,<4",
         "absl-py>=2.1,<3",
         "bm25s>=0.3,<0.4",
         "gensim>=4.4,<5",
+        "jinja2>=3.1,<4",
         "matplotlib>=3.9,<4",
         "numpy>=2,<3",
         "openpyxl>=3.1,<4",
@@ -41,17 +45,28 @@ setup(
         "requests>=2.31,<3",
         "rich>=13.7",
         "scikit-learn>=1.6,<2",
-        "scipy>=1.14,<2",
+        "scipy>=1.15,<2",
         "threadpoolctl>=3.1,<4",
     ],
     extras_require={
+        "serve": SERVE,
         "gpu": ["tensorflow[and-cuda]>=2.22,<2.23"],
-        "bench": ["huggingface-hub", "onnx", "onnxruntime", "tokenizers", "torch"],
+        "bench": [
+            *SERVE,
+            "aiohttp",
+            "huggingface-hub",
+            "onnx",
+            "onnxruntime",
+            "tokenizers",
+            "torch",
+        ],
         "dev": [
+            *SERVE,
             "hypothesis",
             "import-linter",
             "mypy",
             "pandas",
+            "playwright",
             "pytest",
             "pytest-xdist",
             "pytrec-eval-terrier",

@@ -13,6 +13,8 @@ from rtezoo.errors import ConfigError, DataError, RtezooError, RunError
 from rtezoo.registry import list_models, register
 
 if TYPE_CHECKING:
+    from rtezoo.analysis.comparison import compare
+    from rtezoo.analysis.drawing import draw
     from rtezoo.analysis.transfer.suite import transfer
     from rtezoo.models.building import build
     from rtezoo.runs.embedder import Embedder
@@ -29,6 +31,8 @@ __all__ = [
     "Run",
     "RunError",
     "build",
+    "compare",
+    "draw",
     "list_models",
     "load",
     "register",
@@ -42,6 +46,8 @@ _HOMES = {
     "Run": "rtezoo.runs.run",
     "load": "rtezoo.runs.run",
     "train": "rtezoo.training.pipeline",
+    "compare": "rtezoo.analysis.comparison",
+    "draw": "rtezoo.analysis.drawing",
     "transfer": "rtezoo.analysis.transfer.suite",
     "Embedder": "rtezoo.runs.embedder",
     "vote": "rtezoo.training.voting",

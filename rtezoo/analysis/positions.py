@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from rtezoo.analysis import pages
 from rtezoo.errors import ConfigError
 
 BINS = 100
-_PICTURES = (".png", ".svg", ".pdf")
 _STYLES = ("-", "--", "-.", ":")
 
 
@@ -30,17 +30,13 @@ def profile(answers: Iterable[np.ndarray], bins: int = BINS) -> np.ndarray:
 
 
 def check_picture(path: Path) -> None:
-    if path.suffix.lower() not in _PICTURES:
-        raise ConfigError(f"{path}: end the plot's name in one of {', '.join(_PICTURES)}.")
+    if path.suffix.lower() not in pages.PICTURES:
+        raise ConfigError(f"{path}: end the plot's name in one of {', '.join(pages.PICTURES)}.")
 
 
 def plot(profiles: Mapping[str, np.ndarray], title: str, path: Path) -> None:
     """Draws one line per run."""
-    import matplotlib
-    from matplotlib.figure import Figure
-
-    with matplotlib.rc_context({"text.parse_math": False}):  # Names may hold dollar signs.
-        figure = Figure((7, 4), dpi=130, layout="constrained")
+    with pages.figure(7, 4) as figure:
         axes = figure.subplots()
         lines = [
             axes.plot((np.arange(len(each)) + 0.5) / len(each), each, _STYLES[n % len(_STYLES)])[0]
@@ -50,6 +46,4 @@ def plot(profiles: Mapping[str, np.ndarray], title: str, path: Path) -> None:
         axes.legend(lines, [*profiles, "uniform"], frameon=False)
         axes.set(xlim=(0, 1), ylim=(0, None), title=title)
         axes.set(xlabel="Position in the answer", ylabel="Attention, relative to uniform")
-        axes.spines[["top", "right"]].set_visible(False)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        figure.savefig(path)
+        pages.save(figure, path)

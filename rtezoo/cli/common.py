@@ -38,6 +38,23 @@ def open_run(values: flags.FlagValues) -> "rtezoo.Run":
     return rtezoo.load(values.model, truncate=values.truncate)
 
 
+def define_runs(values: flags.FlagValues) -> None:
+    meaning = "Run folders, joined by commas."
+    flags.DEFINE_multi_string("models", None, meaning, values, required=True)
+
+
+def define_scoring(values: flags.FlagValues) -> None:
+    meaning = "Files of labelled pairs, or what `train --data` takes, for its test set."
+    flags.DEFINE_multi_string("data", None, meaning, values, required=True)
+    meaning = (
+        "Which questions a ranker is scored on: answerable (they have a right answer), clean "
+        "(and a wrong one) or all (an unanswerable one scores 0)."
+    )
+    flags.DEFINE_string("questions", "answerable", meaning, values)
+    define_json(values)
+    define_reading(values)
+
+
 def define_out(values: flags.FlagValues) -> None:
     flags.DEFINE_string("out", None, "The run folder to write.", values, required=True)
     flags.DEFINE_bool("overwrite", False, "Replace another run at --out, finished or not.", values)
@@ -88,13 +105,14 @@ def files(given: list[str] | None) -> list[Path] | None:
 
 
 def test_files(given: list[str], task: str) -> list[Any]:
-    """Returns the paths of `--data`, where a data set's name stands for its test file."""
+    return [test_file(path, task) for path in files(given) or []]
+
+
+def test_file(path: Path, task: str) -> Any:
+    """Returns a path of `--data`, where a data set's name stands for its test file."""
     from rtezoo.data.downloads import DATASETS, fetch
 
-    return [
-        fetch(str(path), task).test if str(path) in DATASETS and not path.is_file() else path
-        for path in files(given) or []
-    ]
+    return fetch(str(path), task).test if str(path) in DATASETS and not path.is_file() else path
 
 
 @functools.cache

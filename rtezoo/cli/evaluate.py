@@ -1,6 +1,6 @@
 """Score a run on labelled pairs.
 
-Usage: rtezoo evaluate --model=RUN --data=F [--json]
+Usage: rtezoo evaluate --model=RUN --data=F [--label=NAME --precision=P] [--json]
 """
 
 import json
@@ -15,22 +15,19 @@ from rtezoo.cli.tables import RANK_METRICS, headline, print_table
 
 def define(values: flags.FlagValues) -> None:
     common.define_run(values)
-    meaning = "Files of labelled pairs, or what `train --data` takes, for its test set."
-    flags.DEFINE_multi_string("data", None, meaning, values, required=True)
-    meaning = (
-        "Which questions a ranker is scored on: answerable (they have a right answer), clean "
-        "(and a wrong one) or all (an unanswerable one scores 0)."
+    common.define_scoring(values)
+    flags.DEFINE_string("label", None, "A label to find a threshold for, with --precision.", values)
+    flags.DEFINE_float(
+        "precision", None, "The precision wanted for it, such as 0.95.", flag_values=values
     )
-    flags.DEFINE_string("questions", "answerable", meaning, values)
-    common.define_json(values)
-    common.define_reading(values)
 
 
 def run(values: flags.FlagValues) -> None:
     reading = common.reading(values)
     trained = common.open_run(values)
     paths = common.test_files(values.data, trained.model.task)
-    scores = trained.evaluate(paths, questions=values.questions, **reading)
+    asked = {name: getattr(values, name) for name in ("questions", "label", "precision")}
+    scores = trained.evaluate(paths, **asked, **reading)
     if values.json:
         print(json.dumps(scores))
         return
@@ -61,3 +58,11 @@ def _print_classes(scores: Mapping[str, Any]) -> None:
     print()
     rows = ([name, *counts] for name, counts in zip(classes, scores["confusion"], strict=True))
     print_table(["true \\ predicted", *classes], rows, numbers=len(classes))
+    print(f"\ncalibration error {scores['calibration_error']:.3f}")
+    if found := scores.get("operating_point"):
+        print(
+            "{label}: no threshold reaches a precision of {wanted:.1%}".format(**found)
+            if found["threshold"] is None
+            else "{label}: at a probability of {threshold:.4f} or more, precision is "
+            "{precision:.2%} and recall {recall:.2%}".format(**found)
+        )

@@ -1,63 +1,98 @@
-"""Measure where in an answer rankers' attention falls.
+"""Show what predictions rest on, or where in an answer rankers' attention falls.
 
-Usage: rtezoo explain --model=RUN[,RUN] --data=F --positions [--out=PLOT.png] [--json]
+Usage: rtezoo explain --model=RUN (--premise=S --hypothesis=S | --data=F) [--out=F.html|F.png]
+       rtezoo explain --model=RANKER --question=S (--answer=S | --candidates=F)
+       rtezoo explain --model=RANKER[,RANKER] --data=F --positions [--out=PLOT.png]
 
-1 is uniform attention. The table shows each tenth of an answer, and the plot each hundredth.
+With --positions, 1 is uniform attention. The table shows tenths of an answer, the plot hundredths.
 """
 
+import itertools
 import json
 import sys
 from pathlib import Path
 
 from absl import flags
+from rich.console import Console
 
 import rtezoo
-from rtezoo.cli import common
+from rtezoo.cli import common, inputs
 from rtezoo.cli.tables import print_table
-from rtezoo.errors import ConfigError
+from rtezoo.errors import ConfigError, DataError
 
 _DEFAULT_PLOT = "positions.png"
 
 
 def define(values: flags.FlagValues) -> None:
-    meaning = "Runs of oarnn, iarnn_word or iarnn_context, joined by commas."
-    flags.DEFINE_multi_string("model", None, meaning, values, required=True)
-    meaning = "Held-out questions with their answers; labels are not needed."
-    flags.DEFINE_multi_string("data", None, meaning, values, required=True)
-    flags.DEFINE_bool("positions", False, "Average attention by relative position.", values)
-    meaning = f"The plot: .png, .svg or .pdf. By default {_DEFAULT_PLOT}, unless that exists."
+    common.define_run(values)
+    inputs.define(values)
+    meaning = "How many of a file's first rows, or of the best candidates, to explain."
+    flags.DEFINE_integer("top", 20, meaning, 1, flag_values=values)
+    flags.DEFINE_bool("positions", False, "Average rankers' attention by position.", values)
+    meaning = f"A .png, .svg, .pdf or .html file. For --positions, by default {_DEFAULT_PLOT}."
     flags.DEFINE_string("out", None, meaning, values)
-    common.define_json(values)
-    common.define_table(values)
 
 
 def run(values: flags.FlagValues) -> None:
-    from rtezoo.analysis import positions
-    from rtezoo.data.layouts import QUESTIONS
-    from rtezoo.data.question_tables import in_folder
-    from rtezoo.data.tables import read_rows
+    inputs.check(values)
+    common.start_tensorflow()
+    (_positions if values.positions else _predictions)(values)
 
-    if not values.positions:
-        raise ConfigError("Say what to explain: --positions.")
+
+def _predictions(values: flags.FlagValues) -> None:
+    from rtezoo.analysis import drawing
+
+    if values.out:
+        drawing.check_name(Path(values.out))
+    trained = common.open_run(values)
+    rows = inputs.rows(values, trained.model.task)
+    if values.candidates:
+        candidates = list(rows)
+        best = trained.rank(values.question, [row.second for row in candidates])
+        rows = (candidates[ranked.index] for ranked in best)
+    explanations = []
+    for row in itertools.islice(rows, values.top):
+        try:
+            explanations.append(trained.explain(row.first, row.second))
+        except DataError as error:
+            raise DataError(f"{row.where}: {error}") from None
+    if not explanations:
+        raise DataError(f"{values.data} holds no pairs to explain.")
+    if values.json:
+        print(*(json.dumps(each.as_dict()) for each in explanations), sep="\n")
+    if values.out:
+        drawing.draw(explanations, values.out)
+        print(f"Wrote {values.out}", file=sys.stderr)
+    elif not values.json:
+        console = Console(width=None if sys.stdout.isatty() else 10_000)
+        for explanation in explanations:
+            for part in drawing.as_text(
+                explanation, bool(console.color_system) and not console.no_color
+            ):
+                console.print(part)
+            print()
+    if next(rows, None) is not None:
+        print(f"There are more than these {values.top}; raise --top for them.", file=sys.stderr)
+
+
+def _positions(values: flags.FlagValues) -> None:
+    from rtezoo.analysis import positions
+
     out = Path(values.out or _DEFAULT_PLOT).expanduser()
     positions.check_picture(out)
     if values.out is None and out.exists():
         raise ConfigError(f"{out} exists. Name the plot with --out, which may replace it.")
-    table = common.table(values)
-    paths = [in_folder(path, "test") for path in common.test_files(values.data, "ranking")]
-    tables = (read_rows(path, labelled=False, layout=QUESTIONS, **table) for path in paths)
-    pairs = [(row.first, row.second) for rows in tables for row in rows]
+    folders = list(dict.fromkeys(common.files([values.model]) or []))
+    runs = [rtezoo.load(folder, truncate=values.truncate) for folder in folders]
+    pairs = [(row.first, row.second) for row in inputs.rows(values, "ranking")]
     if not pairs:
         raise ConfigError("--data holds no rows. Give questions with their answers.")
-    common.start_tensorflow()
-    folders = list(dict.fromkeys(common.files(values.model) or []))
-    runs = [*map(rtezoo.load, folders)]
     names = [each.model.name for each in runs]
     if len(set(names)) < len(names):
         names = [f"{name} ({folder})" for name, folder in zip(names, folders, strict=True)]
     found = {n: positions.profile(r.attention(pairs)) for n, r in zip(names, runs, strict=True)}
-    sources = ", ".join(Path(str(path)).name for path in paths)
-    positions.plot(found, f"{len(pairs):,} answers of {sources}", out)
+    source = f" of {Path(values.data).name}" if values.data else ""
+    positions.plot(found, f"{len(pairs):,} answers{source}", out)
     if values.json:
         print(json.dumps({name: each.tolist() for name, each in found.items()}))
     else:

@@ -23,6 +23,8 @@ COMMANDS = (
     "embed",
     "transfer",
     "explain",
+    "compare",
+    "serve",
     "patterns",
 )
 _HELP = {"--help", "-h", "-help", "--helpfull"}

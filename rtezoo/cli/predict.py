@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from absl import flags
 
 import rtezoo
-from rtezoo.cli import common
+from rtezoo.cli import common, inputs
 from rtezoo.cli.tables import print_table
 from rtezoo.errors import ConfigError
 
@@ -23,55 +23,28 @@ if TYPE_CHECKING:
 Result = tuple["Row", dict[str, Any]]  # A row, and what --json prints for it.
 
 _ROWS_AT_ONCE = 8192
-_INPUTS = {
-    "data": "A file of pairs; labels are not needed.",
-    "premise": "The first sentence of a single pair.",
-    "hypothesis": "Its second sentence.",
-    "question": "A question for a ranker.",
-    "answer": "One answer to score.",
-    "candidates": "Answers to rank: a .txt file with one a line, or a table of answers.",
-}
-_WAYS = {
-    "entailment": [{"data"}, {"premise", "hypothesis"}],
-    "ranking": [{"data"}, {"question", "candidates"}, {"question", "answer"}],
-}
-_ADVICE = {
-    "entailment": "either --data=FILE, or both --premise and --hypothesis",
-    "ranking": "either --data=FILE, or --question with --candidates=FILE or --answer",
-}
 
 
 def define(values: flags.FlagValues) -> None:
     common.define_run(values)
-    for name, meaning in _INPUTS.items():
-        flags.DEFINE_string(name, None, meaning, values)
+    inputs.define(values)
     meaning = (
         "A .csv, .tsv or .jsonl file to write: each input row, with its prediction. A ranker "
         "also writes a TREC run, to a .trec or .run file."
     )
     flags.DEFINE_string("out", None, meaning, values)
-    common.define_json(values)
-    common.define_table(values)
 
 
 def run(values: flags.FlagValues) -> None:
     from rtezoo.data import output
 
-    given = {name for name in _INPUTS if values[name].value is not None}
-    if not any(given in ways for ways in _WAYS.values()):
-        raise ConfigError("Give {entailment}. For a ranker, give {ranking}.".format(**_ADVICE))
+    inputs.check(values)
     if values.json and values.out:
         raise ConfigError("--json is for standard output. For a JSON file, give --out=NAME.jsonl.")
-    name = values.data or values.candidates
-    source, out = (text and Path(text).expanduser() for text in (name, values.out))
-    if source and out and out.exists() and source.exists() and out.samefile(source):
-        raise ConfigError(f"--out would replace the input, {source}. Name another file.")
     trained = common.open_run(values)
-    if given not in _WAYS[task := trained.model.task]:
-        raise ConfigError(f"{values.model} was trained for {task}. Give {_ADVICE[task]}.")
-    results = _predict(trained, _rows(values, source, task))
-    if out:
-        _write(results, out, trained)
+    results = _predict(trained, inputs.rows(values, task := trained.model.task))
+    if values.out:
+        _write(results, Path(values.out).expanduser(), trained)
     elif values.json:
         for _, result in results:
             print(output.json_line(result))
@@ -92,34 +65,14 @@ def run(values: flags.FlagValues) -> None:
             print(f"{result['label']}\t{result['probabilities'][result['label']]:.4f}")
 
 
-def _rows(values: flags.FlagValues, source: Path, task: str) -> Iterator["Row"]:
-    from rtezoo.data.candidates import read_candidates
-    from rtezoo.data.question_tables import in_folder
-    from rtezoo.data.tables import read_rows
-    from rtezoo.tasks import TASKS
-
-    layout = TASKS[task].LAYOUT
-    if values.candidates:
-        return read_candidates(values.question, source, **common.table(values))
-    if values.data is None:
-        pair = tuple(values[role].value for role in layout.texts)
-        return read_rows([pair], labelled=False, layout=layout)
-    table = in_folder(source, "test") if task == "ranking" else source
-    return read_rows(table, labelled=False, layout=layout, **common.table(values))
-
-
 def _predict(run: "rtezoo.Run", rows: Iterable["Row"]) -> Iterator[Result]:
+    from rtezoo.runs.explaining import predictions
+
     rows = iter(rows)
     while chunk := list(itertools.islice(rows, _ROWS_AT_ONCE)):
         run.check_lengths(text for row in chunk for text in row.long_texts().items())
-        outputs, *numbers = run.decide((row.first, row.second) for row in chunk)
-        values = outputs.astype(float).round(7).tolist()
-        if run.model.task == "ranking":
-            yield from ((row, {"score": score}) for row, score in zip(chunk, values, strict=True))
-            continue
-        for row, number, shares in zip(chunk, numbers[0].tolist(), values, strict=True):
-            probabilities = dict(zip(run.labels, shares, strict=True))
-            yield row, {"label": run.labels[number], "probabilities": probabilities}
+        outputs = run.decide((row.first, row.second) for row in chunk)
+        yield from zip(chunk, predictions(run.labels, outputs), strict=True)
 
 
 def _write(results: Iterable[Result], out: Path, run: "rtezoo.Run") -> None:

@@ -11,9 +11,7 @@ from rtezoo.cli.tables import print_outcome
 
 
 def define(values: flags.FlagValues) -> None:
-    flags.DEFINE_multi_string(
-        "models", None, "Run folders, joined by commas.", values, required=True
-    )
+    common.define_runs(values)
     flags.DEFINE_string(
         "voting", "soft", "soft averages probabilities; hard counts labels.", values
     )

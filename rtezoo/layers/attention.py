@@ -12,7 +12,7 @@ import tensorflow as tf
 from rtezoo.layers.base import Layer, dense
 from rtezoo.layers.cells import Kernel, lstm_gates, lstm_gates_back, through_tanh
 from rtezoo.layers.loops import Tensors
-from rtezoo.layers.scan import Back, Packing, scan
+from rtezoo.layers.scan import Back, Cell, Packing, scan
 from rtezoo.layers.sequences import Sequences, Words, dots, softmax
 
 
@@ -122,10 +122,10 @@ class MatchCell(NamedTuple):
         a, saved = self.memory.read(query, h if self.products else None)
         read = tf.concat([a, a * h], axis=1) if self.products else a
         state, gates = lstm_gates(z + read @ self.read_kernel.matrix, c)
-        return state, (m, h, a, read, *saved, *gates)
+        return state, (m, h, a, read, *gates, *saved)
 
     def step_back(self, d_state: Tensors, saved: Tensors) -> Back:
-        m, h, a, read, hidden, alpha, *gates = saved
+        m, h, a, read, *gates, hidden, alpha = saved
         d_z, d_c = lstm_gates_back(d_state, gates)
         d_a = d_z @ self.read_kernel.transposed
         if self.products:
@@ -148,7 +148,31 @@ class MatchCell(NamedTuple):
         )
 
 
-class WordByWordAttention(Layer):
+class Attending(Layer):
+    """A recurrence along the hypothesis, whose cell saves its weights on the premise last."""
+
+    def _start(self, premise: Sequences, hypothesis: Sequences) -> tuple[Cell, tf.Tensor, int]:
+        """Returns the cell, its input at each word, and the number of parts of its state."""
+        raise NotImplementedError
+
+    def states(self, premise: Sequences, hypothesis: Sequences, training: bool) -> Sequences:
+        packing = Packing.of(hypothesis)
+        cell, x, parts = self._start(premise.take(packing.order), hypothesis)
+        zeros = [tf.zeros_like(hypothesis.first())] * parts
+        return scan(cell, Words.of(hypothesis.like(x)), packing, zeros, training=training)[0]
+
+    def alignment(self, premise: Sequences, hypothesis: Sequences) -> list[list[float]]:
+        """Returns, for one pair, each hypothesis word's weights on the premise."""
+        cell, inputs, parts = self._start(premise, hypothesis)
+        state: Tensors = [tf.zeros_like(hypothesis.first())] * parts
+        weights = []
+        for x in inputs:
+            state, saved = cell.step(x[None], state)
+            weights.append(saved[-1].numpy()[:, 0].tolist())
+        return weights
+
+
+class WordByWordAttention(Attending):
     """Rocktäschel et al.'s running summary r_t of the premise.
 
     Call arguments:
@@ -166,15 +190,14 @@ class WordByWordAttention(Layer):
         self.w_r_and_w_t = self.add_weight((width, 2 * width), name="recurrent_kernel")
 
     def call(self, premise: Sequences, hypothesis: Sequences, training: bool = False) -> tf.Tensor:
-        packing = Packing.of(hypothesis)
-        memory = Memory.of(premise.take(packing.order), self.w_y, self.w)
-        cell = WordByWordCell(Kernel(self.w_r_and_w_t), memory)
-        inputs = Words.of(hypothesis.like(self.w_h(hypothesis.values)))
-        zeros = tf.zeros_like(hypothesis.first())
-        return scan(cell, inputs, packing, [zeros], training=training)[0].last()
+        return self.states(premise, hypothesis, training).last()
+
+    def _start(self, premise: Sequences, hypothesis: Sequences) -> tuple[Cell, tf.Tensor, int]:
+        cell = WordByWordCell(Kernel(self.w_r_and_w_t), Memory.of(premise, self.w_y, self.w))
+        return cell, self.w_h(hypothesis.values), 1
 
 
-class MatchLSTM(Layer):
+class MatchLSTM(Attending):
     """Wang and Jiang's LSTM over each hypothesis state and its reading of the premise.
 
     Call arguments:
@@ -196,13 +219,13 @@ class MatchLSTM(Layer):
         self.bias = self.add_weight((4 * width,), "zeros", name="bias")
 
     def call(self, premise: Sequences, hypothesis: Sequences, training: bool = False) -> Sequences:
-        packing = Packing.of(hypothesis)
-        memory = Memory.of(premise.take(packing.order), self.w_s, self.w)
+        return self.states(premise, hypothesis, training)
+
+    def _start(self, premise: Sequences, hypothesis: Sequences) -> tuple[Cell, tf.Tensor, int]:
+        memory = Memory.of(premise, self.w_s, self.w)
         cell = MatchCell(
             Kernel(self.recurrent_kernel), Kernel(self.read_kernel), memory, self.products
         )
         h = hypothesis.values
         x = tf.nn.bias_add(h @ self.kernel, tf.pad(self.bias, [[self.w_s.units, 0]]))
-        inputs = Words.of(hypothesis.like(tf.concat([x, h], axis=1) if self.products else x))
-        zeros = tf.zeros_like(hypothesis.first())
-        return scan(cell, inputs, packing, [zeros, zeros], training=training)[0]
+        return cell, tf.concat([x, h], axis=1) if self.products else x, 2

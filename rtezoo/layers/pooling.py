@@ -8,7 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 from rtezoo.layers.base import Layer, dense
-from rtezoo.layers.sequences import Sequences
+from rtezoo.layers.sequences import Sequences, softmax
 
 
 def mean(states: Sequences) -> tf.Tensor:
@@ -26,12 +26,22 @@ def weighted(states: Sequences, scores: tf.Tensor) -> tf.Tensor:
     return states.like(weights * states.values).total() / states.like(weights).total()
 
 
+def winners(states: Sequences) -> tf.Tensor:
+    """Returns each token's share of the features that `maximum` takes; a tie is split."""
+    wins = states.like(tf.cast(states.values == states.spread(maximum(states)), tf.float32))
+    return tf.reduce_mean(wins.values / states.spread(wins.total()), axis=1)
+
+
 class Pool(Layer):
     """A pooling whose vectors are `width` wide."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.width = width
+
+    def shares(self, states: Sequences) -> tf.Tensor | None:
+        """Returns each token's share of its sentence's vector, if the pooling chooses tokens."""
+        return None
 
 
 class MeanPool(Pool):
@@ -42,6 +52,9 @@ class MeanPool(Pool):
 class MaxPool(Pool):
     def call(self, states: Sequences) -> tf.Tensor:
         return maximum(states)
+
+    def shares(self, states: Sequences) -> tf.Tensor:
+        return winners(states)
 
 
 class LastPool(Pool):
@@ -80,6 +93,10 @@ class AttentionPool(Pool):
     def call(self, states: Sequences, query: tf.Tensor | None = None) -> tf.Tensor:
         return weighted(states, self.scores(states, mean(states) if query is None else query))
 
+    def shares(self, states: Sequences, query: tf.Tensor | None = None) -> tf.Tensor:
+        scores = self.scores(states, mean(states) if query is None else query)
+        return tf.reduce_mean(softmax(scores, states.rows), axis=1)
+
     def scores(self, states: Sequences, query: tf.Tensor) -> tf.Tensor:
         return self.w(tf.tanh(self.w_y(states.values) + states.spread(self.w_h(query))))
 
@@ -95,3 +112,6 @@ class ViewsPool(Pool):
     def call(self, states: Sequences) -> tf.Tensor:
         scores = tf.split(self.contexts(self.keys(states.values)), self.contexts.units, axis=1)
         return tf.concat([weighted(states, view) for view in scores], axis=1)
+
+    def shares(self, states: Sequences) -> tf.Tensor:
+        return tf.reduce_mean(softmax(self.contexts(self.keys(states.values)), states.rows), axis=1)

@@ -9,6 +9,7 @@ With y_j the premise's outputs, h_t the hypothesis's and h_N the final one:
                    h* = tanh(W_p r + W_x h_N)
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -22,6 +23,7 @@ from rtezoo.layers.pooling import AttentionPool
 from rtezoo.layers.recurrent import LSTM
 from rtezoo.layers.sequences import Pairs, Sequences, Words, shared_tokens
 from rtezoo.models.base import Spec
+from rtezoo.models.evidence import Evidence, aligned
 from rtezoo.models.words import WordModel, WordOptions
 
 
@@ -73,6 +75,15 @@ class AttentionLSTM(WordModel):
             if self.w_c is not None:
                 joint += self.w_c(tf.concat([tf.abs(r - h_n), r * h_n], axis=1))
         return self.classifier(self.dropout(tf.tanh(joint), training=training))
+
+    def evidence(self, batch: Pairs, tokens: Sequence[list[str]], label: int) -> Evidence | None:
+        premise, hypothesis = self._read(batch, training=False)
+        if self.options.attention == "word_by_word":
+            return aligned(tokens[0], tokens[1], self.attention.alignment(premise, hypothesis))
+        if self.options.attention == "last":
+            weights = self.attention.shares(premise, hypothesis.last()).numpy().tolist()
+            return aligned(tokens[0], ["(its last state)"], [weights])._replace(first=weights)
+        return None
 
     def _read(self, batch: Pairs, training: bool) -> tuple[Sequences, Sequences]:
         """Returns the outputs at each pair's premise words and hypothesis words.

@@ -12,6 +12,7 @@ import tensorflow as tf
 from rtezoo import config, registry
 from rtezoo.config import NLI_LABELS
 from rtezoo.errors import ConfigError, DataError
+from rtezoo.models.evidence import Evidence
 from rtezoo.text.tokenizer import as_tensor
 
 
@@ -24,12 +25,14 @@ class Spec:
         labels: The name of each logit.
         vocabulary: The strings that have weights of their own.
         pretrained: How many of them, from the first, have a vector from a file.
+        temperature: What the trained logits are divided by, so that they are calibrated.
     """
 
     name: str
     labels: tuple[str, ...] = NLI_LABELS
     vocabulary: tuple[str, ...] = dataclasses.field(default=(), repr=False)
     pretrained: int = 0
+    temperature: float = 1.0
 
 
 class Labelled(Protocol):
@@ -120,6 +123,17 @@ class PairModel(keras.Model):
         """Returns one vector per text, `(texts, width)`, unless `why_no_embeddings`."""
         raise NotImplementedError
 
+    def evidence(self, batch: Any, tokens: Sequence[list[str]], label: int) -> Evidence | None:
+        """Shows how it read one preprocessed pair, given both texts' tokens and its own answer.
+
+        With None, the pair is explained by deleting each word in turn.
+        """
+        return None
+
+    def count_own_params(self) -> int:
+        """Counts the parameters that are not word vectors, as papers do."""
+        return self.count_params()
+
     def strongest_patterns(self, top: int) -> dict[str, list[tuple[str, float]]]:
         """Returns, for each label, the `top` patterns that most favour it, with their weights."""
         raise ConfigError(f"{self.name} has no patterns to list. Give a feature_lr run.")
@@ -134,7 +148,8 @@ class PairModel(keras.Model):
         message = "Expected equally many texts in {} and {}.".format(*self.fields)
         equal = tf.equal(tf.size(first), tf.size(second))
         with tf.control_dependencies([tf.raw_ops.Assert(condition=equal, data=[message])]):
-            return self.network(self.preprocess(first, second), training=bool(training))
+            outputs = self.network(self.preprocess(first, second), training=bool(training))
+        return outputs if self.spec.temperature == 1 else outputs / self.spec.temperature
 
     def __call__(self, inputs: Mapping[str, Any], *args: Any, **kwargs: Any) -> tf.Tensor:
         return super().__call__(self._as_tensors(inputs), *args, **kwargs)
@@ -159,7 +174,7 @@ class PairModel(keras.Model):
             return Vote(VoteOptions(**config["options"]), members)
         builder = registry.find(config["name"]).builder
         labels, vocabulary = tuple(config["labels"]), tuple(config["vocabulary"])
-        spec = Spec(config["name"], labels, vocabulary, config["pretrained"])
+        spec = Spec(config["name"], labels, vocabulary, config["pretrained"], config["temperature"])
         return builder(builder.Options(**config["options"]), spec)
 
     def _as_tensors(self, inputs: Mapping[str, Any]) -> dict[str, tf.Tensor]:

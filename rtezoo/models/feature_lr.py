@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,7 @@ from rtezoo import config
 from rtezoo.config import option
 from rtezoo.layers.base import dense
 from rtezoo.models.base import Labelled, PairModel, Spec
+from rtezoo.models.evidence import Evidence, Grid
 from rtezoo.models.features import SIMILARITIES, FeatureOptions, Features, extract
 from rtezoo.text.vocabulary import Vocabulary
 from rtezoo.threads import LANES, untuned
@@ -20,6 +22,7 @@ from rtezoo.threads import LANES, untuned
 C_GRID = (0.03, 0.1, 0.3, 1.0)
 _BUCKETS = 2**16  # For a model that is built, not fitted, and so has no patterns yet.
 _PAIRS_AT_ONCE = 1024
+_EXPLAINED = 12  # Patterns that an explanation names.
 SIMILARITY_SPREAD = 0.3  # About that of a common indicator, so that one step size suits both.
 
 log = logging.getLogger("rtezoo")
@@ -64,6 +67,19 @@ class FeatureLR(PairModel):
 
     def lookup_tables(self) -> list[Any]:
         return self.vocabulary.tables
+
+    def evidence(self, batch: Features, tokens: Sequence[list[str]], label: int) -> Evidence | None:
+        ids = batch.patterns.numpy()
+        weights = np.vstack([tf.gather(self.pattern_weights, ids), self.linear(batch.similarities)])
+        leads = (weights - weights.mean(axis=1, keepdims=True)) / self.spec.temperature
+        best = np.argsort(-np.abs(leads[:-1, label]))[: _EXPLAINED if self.vocabulary.size else 0]
+        rest = np.delete(leads[:-1], best, axis=0)
+        names = [self.spec.vocabulary[n] for n in ids[best]]
+        names += [f"({len(rest)} other patterns)", "(similarities and bias)"]
+        values = np.vstack([leads[best], rest.sum(axis=0), leads[-1]]).tolist()
+        return Evidence(
+            "What each pattern adds to each label's logit", grid=Grid(names, self.labels, values)
+        )
 
     def strongest_patterns(self, top: int) -> dict[str, list[tuple[str, float]]]:
         weights = self.pattern_weights.numpy()[: self.vocabulary.size]

@@ -3,13 +3,15 @@
 All are compared as [u; v; |u−v|; u⊙v].
 """
 
+from collections.abc import Iterator
+
 import tensorflow as tf
 
 from rtezoo.layers import pooling
 from rtezoo.layers.base import Layer
 from rtezoo.layers.convolution import Convolution
 from rtezoo.layers.recurrent import GRU, LSTM, Bidirectional
-from rtezoo.layers.sequences import Words
+from rtezoo.layers.sequences import Sequences, Words
 from rtezoo.models.siamese import Encoder, SiameseModel, SiameseOptions
 
 VIEWS = LEVELS = 4
@@ -65,9 +67,12 @@ class HierarchicalConvolutions(Layer):
         self.levels = [Convolution(filters if n else inputs, filters) for n in range(LEVELS)]
 
     def call(self, words: Words) -> tf.Tensor:
-        summaries = []
+        return tf.concat([*map(pooling.maximum, self._states(words))], axis=1)
+
+    def shares(self, words: Words) -> tf.Tensor:
+        return tf.add_n([*map(pooling.winners, self._states(words))]) / LEVELS
+
+    def _states(self, words: Words) -> Iterator[Sequences]:
         for level in self.levels:
-            states = level(words)
-            summaries.append(pooling.maximum(states))
+            yield (states := level(words))
             words = Words.of(states)
-        return tf.concat(summaries, axis=1)

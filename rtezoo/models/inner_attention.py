@@ -6,6 +6,7 @@ r_att = Σ_t softmax(e)_t y_t                  inner_attention
 m     = [u; u⊙v; u−v; v]
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -15,6 +16,7 @@ from rtezoo.config import option
 from rtezoo.layers.pooling import AttentionPool, MeanPool, Pool
 from rtezoo.layers.recurrent import LSTM, Bidirectional
 from rtezoo.layers.sequences import Pairs, Sequences, shared_tokens
+from rtezoo.models.evidence import Evidence
 from rtezoo.models.siamese import Encoder, SiameseModel, SiameseOptions
 from rtezoo.text.tokenizer import EMPTY
 
@@ -47,15 +49,22 @@ class SiameseBiLSTM(SiameseModel):
         return [u, u * v, tf.abs(u - v) if self.options.absolute else u - v, v]
 
     def network(self, batch: Pairs, training: bool = False) -> tf.Tensor:
-        options = self.options
-        if options.differentiate or options.invert_premise or options.double != "none":
+        if self._rewrites_input:
             batch = Pairs.of(*self._apply_input_strategies(*batch.sides()))
         return super().network(batch, training)
+
+    def evidence(self, batch: Pairs, tokens: Sequence[list[str]], label: int) -> Evidence | None:
+        return None if self._rewrites_input else super().evidence(batch, tokens, label)
 
     def why_no_embeddings(self) -> str | None:
         if self.options.differentiate:
             return "with differentiate=true, each sentence's vector depends on the other sentence"
         return None
+
+    @property
+    def _rewrites_input(self) -> bool:
+        options = self.options
+        return options.differentiate or options.invert_premise or options.double != "none"
 
     def _apply_input_strategies(
         self, premise: Sequences, hypothesis: Sequences

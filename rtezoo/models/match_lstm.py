@@ -9,6 +9,7 @@ With s_j the premise's states, s_0 = 0 to match nothing, and h_k the hypothesis'
 The options `products` and `pooling` go beyond the paper.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -20,8 +21,9 @@ from rtezoo.layers import attention
 from rtezoo.layers.base import dense
 from rtezoo.layers.pooling import maximum
 from rtezoo.layers.recurrent import LSTM
-from rtezoo.layers.sequences import Pairs, Words
+from rtezoo.layers.sequences import Pairs, Sequences, Words
 from rtezoo.models.base import Spec
+from rtezoo.models.evidence import Evidence, aligned
 from rtezoo.models.words import WordModel, WordOptions
 
 
@@ -49,6 +51,16 @@ class MatchLSTM(WordModel):
         self.classifier = dense(options.units, len(spec.labels))
 
     def network(self, batch: Pairs, training: bool = False) -> tf.Tensor:
+        m = self.matcher(*self._encode(batch, training), training=training)
+        summary = m.last() if self.options.pooling == "last" else maximum(m)
+        return self.classifier(self.dropout(summary, training=training))
+
+    def evidence(self, batch: Pairs, tokens: Sequence[list[str]], label: int) -> Evidence | None:
+        weights = self.matcher.alignment(*self._encode(batch, training=False))
+        return aligned(["(nothing)", *tokens[0]], tokens[1], weights)
+
+    def _encode(self, batch: Pairs, training: bool) -> tuple[Sequences, Sequences]:
+        """Returns s_0 … s_M, and the h_k."""
         words = self.embedding(batch.sentences, training=training)
         if self.second_encoder is None:
             s, h = batch._replace(sentences=self.encoder(words, training=training)).sides()
@@ -56,8 +68,4 @@ class MatchLSTM(WordModel):
             premise, hypothesis = batch._replace(sentences=words.tokens).sides()
             s = self.encoder(Words(words.table, premise), training=training)
             h = self.second_encoder(Words(words.table, hypothesis), training=training)
-        m = self.matcher(
-            s.prepend(tf.zeros([self.options.units], s.values.dtype)), h, training=training
-        )
-        summary = m.last() if self.options.pooling == "last" else maximum(m)
-        return self.classifier(self.dropout(summary, training=training))
+        return s.prepend(tf.zeros([self.options.units], s.values.dtype)), h

@@ -5,7 +5,7 @@ gesd     s = σ(xᵀy + 1) / (1 + ‖x − y‖)
 """
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -20,6 +20,7 @@ from rtezoo.layers.lexical import FixedBM25, LexicalScore, Overlap
 from rtezoo.layers.recurrent import Bidirectional
 from rtezoo.layers.sequences import Pairs, Sequences, Words, dots, occurrences
 from rtezoo.models.base import Spec
+from rtezoo.models.evidence import Evidence
 from rtezoo.models.words import WordModel, WordOptions
 from rtezoo.text.english import is_content_word
 
@@ -131,6 +132,13 @@ class Ranker(WordModel):
 
     def network(self, batch: Pairs, training: bool = False) -> tf.Tensor:
         return self.read(batch, training).scores
+
+    def evidence(self, batch: Pairs, tokens: Sequence[list[str]], label: int) -> Evidence | None:
+        attention = self.read(batch).attention
+        if attention is None:
+            return None
+        weights = attention.values.numpy().tolist()
+        return Evidence("The question's attention to each word of the answer", second=weights)
 
     def decide(self, inputs: Mapping[str, tf.Tensor]) -> tuple[tf.Tensor, ...]:
         return (self(inputs),)

@@ -1,5 +1,6 @@
 """Siamese models: one encoder makes a vector of each sentence, and a head compares the two."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -8,8 +9,10 @@ import tensorflow as tf
 
 from rtezoo.config import option
 from rtezoo.layers.base import Layer, dense
+from rtezoo.layers.pooling import Pool
 from rtezoo.layers.sequences import Pairs, Words
 from rtezoo.models.base import Spec
+from rtezoo.models.evidence import Evidence
 from rtezoo.models.words import WordModel, WordOptions
 
 
@@ -31,6 +34,9 @@ class Encoder(Layer):
 
     def call(self, words: Words, training: bool = False) -> tf.Tensor:
         return self.pool(self.reader(words, training=training))
+
+    def shares(self, words: Words) -> tf.Tensor | None:
+        return self.pool.shares(self.reader(words)) if isinstance(self.pool, Pool) else None
 
 
 class SiameseModel(WordModel):
@@ -63,6 +69,15 @@ class SiameseModel(WordModel):
         u, v = tf.gather(vectors, batch.first), tf.gather(vectors, batch.second)
         match = self.match_dropout(tf.concat(self.match(u, v), axis=1), training=training)
         return self.classifier(self.dropout(self.hidden(match), training=training))
+
+    def evidence(self, batch: Pairs, tokens: Sequence[list[str]], label: int) -> Evidence | None:
+        if not hasattr(self.encoder, "shares"):
+            return None
+        sides = [self.encoder.shares(self.embedding(side)) for side in batch.sides()]
+        if sides[0] is None:
+            return None
+        first, second = (side.numpy().tolist() for side in sides)
+        return Evidence("Each word's share of its sentence's vector", first, second)
 
     def why_no_embeddings(self) -> str | None:
         return None

@@ -15,6 +15,7 @@ import tensorflow as tf
 from rtezoo import config, registry
 from rtezoo.config import option
 from rtezoo.models.base import PairModel, Spec
+from rtezoo.models.evidence import Evidence, Grid
 
 _TIE = 1e-6  # Shares this close are equal but for rounding: 0.1 + 0.2 against 0.3.
 _SMALLEST = 1e-30
@@ -60,6 +61,16 @@ class Vote(PairModel):
             return tf.minimum(soft, 1.0), tf.argmax(soft, axis=1)
         leading = hard >= tf.reduce_max(hard, axis=1, keepdims=True) - _TIE
         return tf.minimum(hard, 1.0), tf.argmax(tf.where(leading, soft, -1.0), axis=1)
+
+    def evidence(self, batch: Any, tokens: Sequence[list[str]], label: int) -> Evidence | None:
+        members = zip(self.members, self.options.weights, strict=True)
+        names = [f"{member.name} (weight {weight:.2f})" for member, weight in members]
+        votes = [m.decide(batch)[0].numpy()[0, label_order(self.labels, m)] for m in self.members]
+        grid = Grid(names, self.labels, [vote.tolist() for vote in votes])
+        return Evidence(f"The members' probabilities, in a {self.options.voting} vote", grid=grid)
+
+    def count_own_params(self) -> int:
+        return sum(member.count_own_params() for member in self.members)
 
     def lookup_tables(self) -> list[Any]:
         return [table for member in self.members for table in member.lookup_tables()]

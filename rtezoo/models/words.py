@@ -58,6 +58,9 @@ class WordModel(PairModel):
         texts, index = tf.unique(tf.concat([first, second], 0))
         return Pairs(self.word_ids(texts), *tf.split(index, 2))
 
+    def count_own_params(self) -> int:
+        return self.count_params() - self.embedding.count_params()
+
     def word_vectors(self) -> Vectors:
         """Returns the vectors that came from a file or, if none did, the learned ones."""
         table = self.embedding.pretrained if self.spec.pretrained else self.embedding.random

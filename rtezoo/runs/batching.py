@@ -18,9 +18,8 @@ _TEXT_CHARACTERS = 8  # What a text costs beyond its own characters.
 _FEWEST_ROWS_TO_SPLIT = 32
 
 
-def apply_in_batches(function: Any, rows: Iterable[Row], columns: int) -> list[np.ndarray]:
-    """Calls a `tf.function` of `columns` string tensors on `rows`, and joins its outputs."""
-    graph = function.get_concrete_function()
+def apply_in_batches(graph: Any, rows: Iterable[Row], columns: int) -> list[np.ndarray]:
+    """Calls a traced function of `columns` string tensors on `rows`, and joins its outputs."""
 
     def call(batch: Sequence[Row]) -> list[np.ndarray]:
         texts: list[tf.Tensor] = [as_tensor([row[n] for row in batch]) for n in range(columns)]

@@ -1,7 +1,9 @@
 """A model as a SavedModel that takes raw text and needs no rtezoo code."""
 
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import tensorflow as tf
 
@@ -9,6 +11,9 @@ from rtezoo.errors import RunError
 from rtezoo.layers.paths import use_path
 from rtezoo.models.base import PairModel
 from rtezoo.tasks import TASKS
+
+_WARM_UP_TEXT = "A dog runs after a ball in the park, and two children watch it."
+_WARM_UP_ROWS = (1, 32)
 
 
 def export(model: PairModel, base: Path) -> Path:
@@ -26,7 +31,24 @@ def export(model: PairModel, base: Path) -> Path:
         base.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".export-", dir=base) as scratch:
             tf.saved_model.save(root, f"{scratch}/model", signatures)
+            _write_warm_up(Path(scratch, "model/assets.extra"), signatures)
             versions = [int(entry.name) for entry in base.iterdir() if entry.name.isdecimal()]
             return Path(scratch, "model").rename(base / str(max(versions, default=0) + 1))
     except (OSError, tf.errors.OpError) as error:
         raise RunError(f"{base}: cannot write the SavedModel there: {error}") from error
+
+
+def _write_warm_up(folder: Path, signatures: Mapping[str, Any]) -> None:
+    """Writes the requests that Serving runs before it takes traffic. They hold no user's text."""
+    from tensorflow_serving.apis import prediction_log_pb2
+
+    folder.mkdir()
+    with tf.io.TFRecordWriter(str(folder / "tf_serving_warmup_requests")) as records:
+        for name, function in signatures.items():
+            for rows in _WARM_UP_ROWS if (specs := function.structured_input_signature[0]) else ():
+                log = prediction_log_pb2.PredictionLog()
+                log.predict_log.request.model_spec.signature_name = name
+                for spec in specs:
+                    texts = [f"{_WARM_UP_TEXT} {n}" for n in range(rows if spec.shape.rank else 1)]
+                    log.predict_log.request.inputs[spec.name].CopyFrom(tf.make_tensor_proto(texts))
+                records.write(log.SerializeToString())

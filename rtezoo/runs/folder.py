@@ -61,6 +61,7 @@ def _write_model(path: Path, model: PairModel, record: Mapping[str, Any]) -> Non
         _write_json(
             path / _VOCABULARY, {"pretrained": config["pretrained"], "words": config["vocabulary"]}
         )
+        manifest["temperature"] = config["temperature"]
         model.save_weights(path / _WEIGHTS)
     _write_json(path / MANIFEST, {**manifest, "record": record})
 
@@ -83,6 +84,7 @@ def _read_model(path: Path, truncate: bool) -> tuple[PairModel, dict[str, Any]]:
             "name": manifest["model"],
             "labels": manifest["labels"],
             "options": manifest["options"] | ({"truncate": True} if truncate else {}),
+            "temperature": manifest["temperature"],
             "vocabulary": vocabulary["words"],
             "pretrained": vocabulary["pretrained"],
         }

@@ -1,5 +1,6 @@
 """A trained model, ready to predict, evaluate and export."""
 
+import functools
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -18,6 +19,7 @@ from rtezoo.models.base import PairModel
 from rtezoo.runs import folder
 from rtezoo.runs.batching import apply_in_batches
 from rtezoo.runs.destinations import Destination
+from rtezoo.runs.explaining import Explanation, explain
 from rtezoo.runs.export import export
 from rtezoo.tasks import TASKS
 from rtezoo.text.tokenizer import refuse_long, text_spec
@@ -85,7 +87,7 @@ class Run:
 
     def decide(self, pairs: Iterable[Pair]) -> list[np.ndarray]:
         """Returns, from one pass, the probabilities and label numbers, or a ranker's scores."""
-        return apply_in_batches(self._decide, _pairs(pairs, self._layout), 2)
+        return apply_in_batches(self._decide(), _pairs(pairs, self._layout), 2)
 
     def rank(self, question: str, candidates: Iterable[str]) -> list[Ranked]:
         """Returns a ranker's candidates, best first. Equal ones keep their order."""
@@ -98,6 +100,10 @@ class Run:
         ranked = map(Ranked, range(len(texts)), scores, texts)
         return sorted(ranked, key=lambda candidate: -candidate.score)
 
+    def explain(self, first: str, second: str) -> Explanation:
+        """Returns the prediction for one pair, and what it rests on. `rtezoo.draw` shows it."""
+        return explain(self.model, self.decide, first, second)
+
     def attention(self, pairs: Iterable[Pair]) -> list[np.ndarray]:
         """Returns, for each question and answer, a ranker's weight on each token of the answer."""
         if not getattr(self.model, "has_attention", False):
@@ -105,7 +111,7 @@ class Run:
                 f"{self.model.name} puts no weight on the words of an answer. Give a run of "
                 "oarnn, iarnn_word or iarnn_context."
             )
-        weights, lengths = apply_in_batches(self._attend, _pairs(pairs, self._layout), 2)
+        weights, lengths = apply_in_batches(self._attend(), _pairs(pairs, self._layout), 2)
         return np.split(weights, np.cumsum(lengths))[:-1]
 
     def embed(self, sentences: Iterable[str]) -> np.ndarray:
@@ -115,7 +121,7 @@ class Run:
             raise DataError("Expected a list of sentences, but got one. Put it in a list.")
         if hasattr(sentences, "columns"):
             raise DataError("Expected a list of sentences, but got a table. Give one column.")
-        return apply_in_batches(self._embed, ((sentence,) for sentence in sentences), 1)[0]
+        return apply_in_batches(self._embed(), ((sentence,) for sentence in sentences), 1)[0]
 
     def evaluate(
         self,
@@ -125,22 +131,27 @@ class Run:
         label_map: Mapping[Any, Any] | None = None,
         encoding: str | None = None,
         questions: str = "answerable",
+        label: str | None = None,
+        precision: float | None = None,
     ) -> dict[str, Any]:
         """Scores labelled pairs: a file, a list of files, a data frame or rows.
 
         A ranker is scored on the `questions` that are "answerable", on the "clean" ones, which
-        have a wrong answer too, or on "all", of which an unanswerable one scores 0.
+        have a wrong answer too, or on "all", of which an unanswerable one scores 0. A `label` and a
+        wanted `precision` add `operating_point`: the `threshold` that gives it, and the `recall`.
 
         Returns:
-            `examples`, `skipped`, `accuracy`, `macro_f1`, `classes` (precision, recall and F1 by
-            label) and `confusion` (true labels down, predicted ones across). For a ranker, after
-            the first two: `policy`, `questions`, `left_out`, `map`, `mrr`, `p_at_1`, `baselines`.
+            `examples`, `skipped`, `accuracy`, `macro_f1`, `calibration_error`, `classes`
+            (precision, recall and F1 by label) and `confusion` (true labels down, predicted ones
+            across). For a ranker, after the first two: `policy`, `questions`, `left_out`, `map`,
+            `mrr`, `p_at_1` and `baselines`.
         """
         task = TASKS[self.model.task]
         reading = {"columns": columns, "label_map": label_map, "encoding": encoding}
         examples = data if isinstance(data, Examples) else task.read(data, "test", **reading)
+        asked: dict[str, Any] = {"questions": questions, "label": label, "precision": precision}
         self.check_lengths(examples.long_texts.items())
-        return task.score(self.decide, task.for_scoring(examples, self.labels), questions)
+        return task.score(self.decide, task.for_scoring(examples, self.labels), **asked)
 
     def check_lengths(self, texts: Iterable[tuple[str, str]]) -> None:
         """Refuses the first text that is too long for this run, given each with where it stands."""
@@ -172,7 +183,10 @@ def load(path: str | os.PathLike[str], *, truncate: bool = False) -> Run:
 
 
 def _traced(function: Callable[..., Any], *signature: tf.TensorSpec) -> Any:
-    return tf.function(function, input_signature=signature, autograph=False)
+    """Returns a function that traces `function` when it is first called, and returns the graph."""
+    return functools.cache(
+        lambda: tf.function(function, autograph=False).get_concrete_function(*signature)
+    )
 
 
 def _pairs(rows: Any, layout: Layout) -> Iterator[Pair]:

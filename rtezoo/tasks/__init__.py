@@ -10,6 +10,7 @@ from rtezoo.data.batches import Batch, Batches
 from rtezoo.data.layouts import Layout
 from rtezoo.data.tables import Source
 from rtezoo.tasks import entailment, ranking
+from rtezoo.tasks.verdicts import Verdict
 
 Loss = Callable[[Any, Batch], tf.Tensor]
 """From a model and a batch to the loss of each of the batch's units."""
@@ -42,8 +43,22 @@ class Task(Protocol):
     def watch(self, model: Any, decide: Decide, dev: Any, options: Any) -> dict[str, float]:
         """Returns `METRIC` on dev, as "dev", and anything else that an epoch should record."""
 
-    def score(self, decide: Decide, examples: Any, questions: str) -> dict[str, Any]:
-        """Returns all the metrics. `questions` is as in `config.Ranking`."""
+    def calibrate(self, model: Any, decide: Decide, dev: Any) -> None:
+        """Fits to `dev` whatever makes the trained model's outputs mean what they say."""
+
+    def score(
+        self,
+        decide: Decide,
+        examples: Any,
+        *,
+        questions: str,
+        label: str | None = None,
+        precision: float | None = None,
+    ) -> dict[str, Any]:
+        """Returns all the metrics, as `Run.evaluate` describes them."""
+
+    def judge(self, decide: Decide, examples: Any, questions: str) -> Verdict:
+        """Returns `METRIC` unit by unit. It calls `decide` once, on the same pairs as `score`."""
 
     def signatures(self, model: Any) -> dict[str, Any]:
         """Returns the functions of a SavedModel, by signature name."""

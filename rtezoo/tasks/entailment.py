@@ -1,5 +1,6 @@
 """Entailment: one label for each pair of premise and hypothesis."""
 
+import dataclasses
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,12 +9,15 @@ import tensorflow as tf
 from rtezoo.config import Classes, Classifying
 from rtezoo.data.batches import Batch, Batches
 from rtezoo.data.examples import Examples, read_examples
+from rtezoo.data.labels import label_key
 from rtezoo.data.layouts import PAIRS
 from rtezoo.data.tables import Source
-from rtezoo.errors import ConfigError, DataError
+from rtezoo.errors import ConfigError, DataError, suggest
 from rtezoo.layers.paths import current_path
 from rtezoo.models.base import PairModel
 from rtezoo.models.words import WordModel
+from rtezoo.tasks import calibration
+from rtezoo.tasks.verdicts import MISTAKES, Mistake, Verdict
 from rtezoo.text.tokenizer import text_spec
 
 if TYPE_CHECKING:
@@ -81,7 +85,19 @@ def watch(
     return {"dev": float(np.mean(decide(dev.pairs())[1] == dev.targets))}
 
 
-def score(decide: "Decide", examples: Examples, questions: str) -> dict[str, Any]:
+def calibrate(model: PairModel, decide: "Decide", dev: Examples) -> None:
+    temperature = calibration.fit_temperature(decide(dev.pairs())[0], dev.targets)
+    model.spec = dataclasses.replace(model.spec, temperature=temperature)
+
+
+def score(
+    decide: "Decide",
+    examples: Examples,
+    *,
+    questions: str,
+    label: str | None = None,
+    precision: float | None = None,
+) -> dict[str, Any]:
     """Returns accuracy, and the scores of each label.
 
     `confusion[i][j]` counts pairs of label i predicted as j. The macro F1 is over the labels that
@@ -91,25 +107,51 @@ def score(decide: "Decide", examples: Examples, questions: str) -> dict[str, Any
 
     if questions != "answerable":
         raise ConfigError("--questions is for rankers, and this is an entailment model.")
-    labels, gold, predicted = examples.labels, examples.targets, decide(examples.pairs())[1]
+    labels, gold = examples.labels, examples.targets
+    target = _target(labels, label, precision)
+    probabilities, predicted = decide(examples.pairs())
+    confidence = probabilities[np.arange(len(gold)), predicted]
     numbers = np.arange(len(labels))
     table = metrics.precision_recall_fscore_support(
         gold, predicted, labels=numbers, zero_division=0
     )
-    precision, recall, f1, support = (column.tolist() for column in table)
+    precisions, recall, f1, support = (column.tolist() for column in table)
     confusion = np.zeros((len(labels), len(labels)), int)
     np.add.at(confusion, (gold, predicted), 1)
-    return {
+    scores = {
         "examples": len(examples),
         "skipped": examples.skipped,
         "accuracy": float(np.mean(gold == predicted)),
         "macro_f1": float(np.mean([f1[n] for n in np.union1d(gold, predicted)])),
+        "calibration_error": calibration.calibration_error(confidence, gold == predicted),
         "classes": {
-            label: {"precision": p, "recall": r, "f1": f, "examples": int(n)}
-            for label, p, r, f, n in zip(labels, precision, recall, f1, support, strict=True)
+            name: {"precision": p, "recall": r, "f1": f, "examples": int(n)}
+            for name, p, r, f, n in zip(labels, precisions, recall, f1, support, strict=True)
         },
         "confusion": confusion.tolist(),
     }
+    if target is not None and precision is not None:
+        found = calibration.threshold_for(precision, probabilities[:, target], gold == target)
+        scores["operating_point"] = {"label": labels[target], "wanted": precision, **found}
+    return scores
+
+
+def judge(decide: "Decide", examples: Examples, questions: str) -> Verdict:
+    probabilities, predicted = decide(examples.pairs())
+    labels, gold, texts = examples.labels, examples.targets, examples.texts
+    confidence, wrong = probabilities.max(axis=1), np.flatnonzero(predicted != gold)
+    mistakes = [
+        Mistake(
+            (texts[examples.first[n]], texts[examples.second[n]]),
+            labels[predicted[n]],
+            labels[gold[n]],
+            float(confidence[n]),
+        )
+        for n in wrong[np.argsort(-confidence[wrong], kind="stable")[:MISTAKES]]
+    ]
+    majority = np.bincount(gold).argmax()
+    baseline = f"always {labels[majority]}", 1.0 * (gold == majority)
+    return Verdict(1.0 * (predicted == gold), *baseline, mistakes)
 
 
 def signatures(model: PairModel) -> dict[str, Any]:
@@ -128,3 +170,15 @@ def signatures(model: PairModel) -> dict[str, Any]:
 
     encoder = {} if model.why_no_embeddings() else {"embed": embed}
     return {"serving_default": classify, "labels": names, **encoder}
+
+
+def _target(labels: tuple[str, ...], label: str | None, precision: float | None) -> int | None:
+    """Returns the number of the label that a threshold is wanted for."""
+    if label is None and precision is None:
+        return None
+    if label is None or precision is None or not 0 < precision <= 1:
+        raise ConfigError("Give --label with --precision, a share above 0 and up to 1, as in 0.95.")
+    keys = [*map(label_key, labels)]
+    if label_key(label) not in keys:
+        raise ConfigError(f"The run has no label {label!r}. {suggest(str(label), labels)}")
+    return keys.index(label_key(label))

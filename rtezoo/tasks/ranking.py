@@ -12,11 +12,12 @@ from rtezoo.data.question_batches import QuestionBatches
 from rtezoo.data.question_tables import read_questions
 from rtezoo.data.questions import Questions
 from rtezoo.data.tables import Source
-from rtezoo.errors import DataError
+from rtezoo.errors import ConfigError, DataError
 from rtezoo.layers import pooling
 from rtezoo.layers.sequences import Sequences
 from rtezoo.models.ranker import Ranker
 from rtezoo.tasks import rank_metrics
+from rtezoo.tasks.verdicts import MISTAKES, Mistake, Verdict
 from rtezoo.text.bm25 import BM25
 from rtezoo.text.tokenizer import text_spec
 
@@ -88,20 +89,54 @@ def watch(model: Ranker, decide: "Decide", dev: Questions, options: Ranking) -> 
     return watched
 
 
-def score(decide: "Decide", examples: Questions, questions: str) -> dict[str, Any]:
+def calibrate(model: Ranker, decide: "Decide", dev: Questions) -> None:
+    """Scores only order the candidates, so there is nothing to fit."""
+
+
+def score(
+    decide: "Decide",
+    examples: Questions,
+    *,
+    questions: str,
+    label: str | None = None,
+    precision: float | None = None,
+) -> dict[str, Any]:
     """Returns the model's metrics, and under `baselines` those of BM25 and of a random order."""
-    questions = Ranking.pick({"questions": questions}).questions
+    if label is not None or precision is not None:
+        raise ConfigError(
+            "--label and --precision are for entailment models, and this is a ranker."
+        )
     kept = _kept(examples, questions)
-    bm25 = BM25(kept.texts, np.unique(kept.second)).scores(kept.first, kept.second)
     return {
         "examples": len(kept),
         "skipped": examples.skipped,
-        "policy": questions,
+        "policy": questions.strip().lower(),
         "questions": len(kept.sizes),
         "left_out": len(examples.sizes) - len(kept.sizes),
         **_means(kept, _scores(decide, kept)),
-        "baselines": {"bm25": _means(kept, bm25), "chance": _means(kept, np.zeros(len(kept)))},
+        "baselines": {
+            "bm25": _means(kept, _bm25(kept)),
+            "chance": _means(kept, np.zeros(len(kept))),
+        },
     }
+
+
+def judge(decide: "Decide", examples: Questions, questions: str) -> Verdict:
+    kept = _kept(examples, questions)
+    scores, mistakes = _scores(decide, kept), []
+    for rows in np.split(np.lexsort((-scores, kept.groups)), np.cumsum(kept.sizes)[:-1]):
+        top, right = rows[0], rows[kept.targets[rows].argmax()]
+        if top != right:
+            question, *answers = (
+                kept.texts[n] for n in (kept.first[top], *kept.second[[top, right]])
+            )
+            mistakes.append(
+                Mistake((question,), answers[0], answers[1], float(scores[top] - scores[right]))
+            )
+    ours, bm25 = (
+        rank_metrics.per_question(kept.groups, kept.targets, s)[0] for s in (scores, _bm25(kept))
+    )
+    return Verdict(ours, "BM25", bm25, sorted(mistakes, key=lambda m: -m.confidence)[:MISTAKES])
 
 
 def signatures(model: Ranker) -> dict[str, Any]:
@@ -123,7 +158,7 @@ def signatures(model: Ranker) -> dict[str, Any]:
 
 
 def _kept(examples: Questions, policy: str) -> Questions:
-    rights = examples.rights
+    policy, rights = Ranking.pick({"questions": policy}).questions, examples.rights
     kept = (policy == "all") | ((rights > 0) & ((policy != "clean") | (rights < examples.sizes)))
     if not kept.any():
         raise DataError(f"{examples.source}: no question has both a right and a wrong answer.")
@@ -135,6 +170,10 @@ def _scores(decide: "Decide", examples: Questions) -> np.ndarray:
     keys = examples.first.astype(np.int64) * len(examples.texts) + examples.second
     _, distinct, place = np.unique(keys, return_index=True, return_inverse=True)
     return decide(examples.select(distinct).pairs())[0][place]
+
+
+def _bm25(examples: Questions) -> np.ndarray:
+    return BM25(examples.texts, np.unique(examples.second)).scores(examples.first, examples.second)
 
 
 def _means(examples: Questions, scores: np.ndarray) -> dict[str, float]:

@@ -89,9 +89,9 @@ def train(
         began = time.perf_counter()
         reading = {"columns": columns, "label_map": label_map, "encoding": encoding}
         splits = read_splits(entry.builder.task, train, dev, test, data, fitting, **reading)
-        for part in () if getattr(model_options, "truncate", False) else filter(None, splits):
+        for part in () if getattr(model_options, "truncate", False) else filter(None, splits[:3]):
             refuse_long(part.long_texts.items())
-        record = {"training": dataclasses.asdict(fitting), "data": splits.record()}
+        record = {"training": dataclasses.asdict(fitting), "data": splits.record}
         keras.utils.set_random_seed(fitting.seed)
         if isinstance(fitting, Descent):
             given = model_options, splits.train.labels, count_words(splits.train.texts), vectors
@@ -107,6 +107,8 @@ def train(
             spec = Spec(entry.name, splits.train.labels)
             weights = entailment.label_weights(splits.train, fitting)
             run = Run(entry.builder.fit_directly(model_options, spec, *splits[:2], weights), record)
+        TASKS[run.model.task].calibrate(run.model, run.decide, splits.dev)
+        run = Run(run.model, run.record, run.metrics)  # Its graph holds the temperature.
         run.metrics["seconds"] = time.perf_counter() - began
         policy = getattr(fitting, "questions", "answerable")
         run.metrics["dev"] = run.evaluate(splits.dev, questions=policy)

@@ -26,9 +26,7 @@ class Splits(NamedTuple):
     train: Examples
     dev: Examples
     test: Examples | None
-
-    def record(self) -> dict[str, Any]:
-        return {name: describe(part) for name, part in self._asdict().items() if part is not None}
+    record: dict[str, Any]  # What a run folder keeps about them.
 
 
 def describe(examples: Examples) -> dict[str, Any]:
@@ -67,10 +65,13 @@ def read_splits(
         None if source is None else task.for_scoring(task.read(source, split, **reading), labels)
         for split, source in (("dev", dev), ("test", test))
     )
+    record = {"train": describe(learn)}
     if select is None:
         learn, select = learn.hold_out(options.hold_out, options.seed)
-    splits = Splits(learn, select, final)
-    for name, part in splits._asdict().items():
+    record["train"]["examples"] = len(learn)
+    record["dev"] = {**describe(select), "held_out": dev is None}
+    record |= {} if final is None else {"test": describe(final)}
+    for name, part in (("train", learn), ("dev", select), ("test", final)):
         if part is not None:
             origin = "held out from" if name == "dev" and dev is None else "from"
             skipped = f"; {part.skipped:,} unlabelled rows skipped" if part.skipped else ""
@@ -79,4 +80,4 @@ def read_splits(
                 shared = learn.count_shared(part)
                 held += f"; {shared:,} also in train" + ", which flatters its score" * bool(shared)
             log.info(f"{name}: {len(part):,} pairs {origin} {held}")
-    return splits
+    return Splits(learn, select, final, record)

@@ -22,7 +22,7 @@ def oracle(sentences):
     """Every sentence of the made-up tasks opens with a number from 0 to 5, and this shows it."""
     numbers = np.array([int(sentence[:1] or 0) for sentence in sentences])
     angle = numbers * np.pi / 10
-    return np.column_stack([np.eye(6)[numbers] / 100, np.cos(angle), np.sin(angle)]) * 300
+    return np.column_stack([np.eye(6)[numbers] / 12, np.cos(angle), np.sin(angle)]) * 300
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,44 @@
+"""Compare runs on the same data: scores with intervals, significance, size and speed.
+
+Usage: rtezoo compare --models=RUN,RUN,... --data=F [--out=report.html] [--json]
+
+Runs that differ only in their seed are shown as one model, with a mean and a spread.
+"""
+
+import json
+import sys
+
+from absl import flags
+
+import rtezoo
+from rtezoo.cli import common
+from rtezoo.cli.tables import print_table
+
+
+def define(values: flags.FlagValues) -> None:
+    common.define_runs(values)
+    common.define_scoring(values)
+    meaning = "An HTML report, which adds plots, confusion matrices and the worst mistakes."
+    flags.DEFINE_string("out", None, meaning, values)
+    common.define_truncate(values)
+
+
+def run(values: flags.FlagValues) -> None:
+    reading = common.reading(values)
+    common.start_tensorflow()
+    from rtezoo.analysis import report
+
+    runs = [
+        rtezoo.load(path, truncate=values.truncate)
+        for path in dict.fromkeys(common.files(values.models) or [])
+    ]
+    data = common.test_files(values.data, runs[0].model.task)
+    comparison = rtezoo.compare(runs, data, out=values.out, questions=values.questions, **reading)
+    if values.json:
+        print(json.dumps(comparison))
+    else:
+        header, rows = report.table(comparison)
+        print(f"On {report.subject(comparison)}\n")
+        print_table(header, rows, numbers=len(header) - 1)
+    if values.out:
+        print(f"Wrote {values.out}", file=sys.stderr)
