@@ -147,6 +147,8 @@ class Siamese(Base):
 
     def forward(self, p: Tensor, p_lengths: Tensor, h: Tensor, h_lengths: Tensor) -> Tensor:
         u, v = self.encode(p, p_lengths), self.encode(h, h_lengths)
+        if self.options.get("embed"):
+            return torch.cat([u, v], 1)
         if self.name.startswith("infersent"):
             match = [u, v, (u - v).abs(), u * v]
         else:

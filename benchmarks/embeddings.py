@@ -1,0 +1,162 @@
+"""Measures sentence vectors: the transfer table, the probe's speed and the encoder's speed.
+
+    python -m benchmarks.embeddings --data=DIR,DIR --vectors=F --runs=SNLI=RUN,SNLI+MultiNLI=RUN
+
+The first run is the one that is timed, and left untrained. Scores under --work are kept.
+"""
+
+import functools
+import json
+import time
+from collections.abc import Callable, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from absl import app, flags
+
+import rtezoo
+from benchmarks.peers.case import BATCH, Case, seconds
+from benchmarks.peers.worker import Worker
+from benchmarks.racing import as_case, in_turns, padded
+from benchmarks.tables import hardware, markdown, write_section
+from rtezoo.cli.common import mapping, start_tensorflow
+from rtezoo.cli.tables import transfer_rows
+
+DATA = flags.DEFINE_list("data", None, "The folders of the transfer tasks.", required=True)
+VECTORS = flags.DEFINE_string("vectors", None, "300-d GloVe.", required=True)
+RUNS = flags.DEFINE_list("runs", None, "TITLE=RUN for each trained encoder.", required=True)
+WORK = flags.DEFINE_string("work", "runs/embeddings", "Where the scores go.")
+PARTS = flags.DEFINE_list("parts", "transfer,probe,speed", "What to measure.")
+
+_SENTENCES, _ROUNDS = 2048, 5
+
+
+def main(_: Sequence[str]) -> None:
+    start_tensorflow()
+    runs = {title: rtezoo.load(path) for title, path in mapping("runs", RUNS.value, "=").items()}
+    parts = {"transfer": transfer_table, "probe": probe_race, "speed": embedding_race}
+    for part in PARTS.value:
+        print(report := parts[part](runs), flush=True)
+        write_section("transfer" if part == "transfer" else f"embedding {part}", report)
+
+
+def transfer_table(runs: dict[str, Any]) -> str:
+    from rtezoo.analysis.transfer.controls import untrained
+
+    encoders = {"Averaged GloVe": None, "Untrained": untrained(next(iter(runs.values()))), **runs}
+    columns = []
+    for title, encoder in encoders.items():
+        path = Path(WORK.value, f"{title}.json")
+        if not path.exists():
+            began, vectors = time.perf_counter(), None if encoder else VECTORS.value
+            results = rtezoo.transfer(encoder, DATA.value, vectors=vectors)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(json.dumps([results, round(time.perf_counter() - began)]))
+        columns.append(json.loads(path.read_bytes()))
+    times = ["{}:{:02}".format(*divmod(taken, 60)) for _, taken in columns]
+    rows = [*transfer_rows([results for results, _ in columns]), ["All", "time, min:s", *times]]
+    return markdown(["Task", "Score", *encoders], rows, len(encoders))
+
+
+def probe_race(runs: dict[str, Any]) -> str:
+    """Times MR's nested cross-validation against scikit-learn's own, on the same folds and grid."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
+
+    from rtezoo.analysis.transfer import probes, protocols, suite
+
+    examples = suite.read_tasks(DATA.value, ["MR"])
+    (splits,) = suite.encode_tasks(next(iter(runs.values())).embed, examples)
+    x, y = splits["all"].features, splits["all"].gold
+
+    def plain(jobs: int | None) -> float:
+        inner = StratifiedKFold(3, shuffle=True, random_state=probes.SEED)
+        search = GridSearchCV(LogisticRegression(max_iter=1000), {"C": protocols.NARROW}, cv=inner)
+        outer = probes.stratified(y, protocols.OUTER_FOLDS)
+        return cross_val_score(search, x, y, cv=outer, n_jobs=jobs).mean()
+
+    contestants: dict[str, Callable[[], float]] = {
+        "rtezoo": lambda: protocols.nested(splits, 3)["accuracy"],
+        "`GridSearchCV`": lambda: plain(None),
+        "`GridSearchCV`, an outer fold a core": lambda: plain(-1),
+    }
+    results = {}
+    for name, work in contestants.items():
+        began = time.perf_counter()
+        results[name] = work(), time.perf_counter() - began
+    rows = (
+        [name, f"{100 * accuracy:.2f}", f"{taken:.1f}", f"{taken / results['rtezoo'][1]:.1f}x"]
+        for name, (accuracy, taken) in results.items()
+    )
+    return markdown([f"MR, {x.shape[1]}-d", "Accuracy", "Seconds", "rtezoo's lead"], rows, 3)
+
+
+def embedding_race(runs: dict[str, Any]) -> str:
+    """Times the first run from raw text, its twins in other libraries, and a small transformer."""
+    from benchmarks.peers import minilm
+    from rtezoo.analysis.transfer import protocols, suite
+
+    run, examples = next(iter(runs.values())), suite.read_tasks(DATA.value, ["STS-B"])
+    pool = sorted({text for column in examples["STS-B"]["train"].columns for text in column})
+    texts = [pool[n] for n in np.random.default_rng(0).permutation(len(pool))[:_SENTENCES]]
+    case, expected = _encoder_case(run, texts)
+    transformer = minilm.encoder()
+    timers: dict[str, Any] = {
+        f"rtezoo `{run.model.name}`": lambda: seconds(lambda: run.embed(texts)),
+        minilm.TITLE: lambda: seconds(lambda: transformer(texts)),
+    }
+    for worker in map(Worker, ("in_torch", "in_onnx")):
+        for peer, vectors in worker.load(case).items():
+            np.testing.assert_allclose(vectors, expected, atol=1e-4, err_msg=peer)
+            timers[peer] = functools.partial(worker.time, peer, "bulk")
+    rates = in_turns(timers, len(texts), _ROUNDS)
+
+    def quality(encoder: Any) -> list[str]:
+        (splits,) = suite.encode_tasks(encoder, examples)
+        scores = protocols.relatedness(splits, 3), protocols.similarity({"": splits["test"]}, 3)
+        return [f"{each['spearman']:.3f}" for each in scores]
+
+    ours, small = list(rates)[:2]
+    scores = {ours: quality(run.embed), small: quality(transformer)}
+    fastest = (
+        max((p for p in list(rates)[2:] if p.startswith(of)), key=rates.__getitem__)
+        for of in ("PyTorch", "ONNX")
+    )
+    rows = (
+        [
+            name,
+            f"{rates[name]:,.0f}",
+            f"{rates[ours] / rates[name]:.1f}x",
+            *scores.get(name, ["the same"] * 2),
+        ]
+        for name in (ours, *fastest, small)
+    )
+    header = ["Encoder", "Sentences/s", "rtezoo's lead", "STS-B, probe", "STS-B, cosine"]
+    return f"{markdown(header, rows, 4)}\n\n{hardware()}"
+
+
+def _encoder_case(run: Any, texts: list[str]) -> tuple[Case, np.ndarray]:
+    """The peers take pairs, so each gets the sentences sorted by length, two batches at a time."""
+    from rtezoo.layers.sequences import Sequences
+
+    ids = run.model.word_ids(texts)
+    ordered = [texts[n] for n in np.argsort(ids.lengths, kind="stable")]
+    halves = [ordered[start : start + BATCH] for start in range(0, len(texts), BATCH)]
+    known = np.unique(ids.values)
+    table = run.model.embedding(Sequences(known, np.ones_like(known))).table.numpy()
+    batches = [
+        (batch := padded(run.model, *pair))._replace(
+            premise=np.searchsorted(known, batch.premise),
+            hypothesis=np.searchsorted(known, batch.hypothesis),
+        )
+        for pair in zip(halves[::2], halves[1::2], strict=True)
+    ]
+    case = as_case(run.model, table, batches, batches, [])
+    expected = np.hstack([run.embed(chain(*halves[side::2])) for side in (0, 1)])
+    return case._replace(options={**case.options, "embed": True}), expected
+
+
+if __name__ == "__main__":
+    app.run(main)

@@ -1,0 +1,118 @@
+"""Trains on ten times SNLI's size, and streams a million rows through `predict` and `embed`.
+
+    python -m benchmarks.scale --data=train.jsonl.gz --dev=dev.jsonl.gz --vectors=F
+
+The large file repeats --data, and every repeat adds other words to both sentences.
+"""
+
+import csv
+import itertools
+import json
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from absl import app, flags
+
+import rtezoo
+from benchmarks.peers.case import BATCH, seconds
+from benchmarks.processes import RTEZOO, resident_mb
+from benchmarks.tables import hardware, markdown, write_section
+from rtezoo.cli.common import start_tensorflow
+from rtezoo.data.examples import Examples, read_examples
+
+DATA = flags.DEFINE_string("data", None, "SNLI training pairs.", required=True)
+DEV = flags.DEFINE_string("dev", None, "SNLI's dev set.", required=True)
+VECTORS = flags.DEFINE_string("vectors", None, "300-d GloVe.", required=True)
+WORK = flags.DEFINE_string("work", "runs/scale", "Where the files go; about 1.5 GB.")
+PAIRS = flags.DEFINE_integer("pairs", 5_500_000, "Pairs in the large file.")
+ROWS = flags.DEFINE_integer("rows", 1_000_000, "Rows to stream.")
+
+_TIMED_SECONDS = 15
+_ENDINGS = "today again there too now here then alone twice first"
+
+
+def main(_: Sequence[str]) -> None:
+    start_tensorflow()
+    work, examples = Path(WORK.value), read_examples(DATA.value)
+    work.mkdir(parents=True, exist_ok=True)
+    rows: list[list[Any]] = []
+    for count in (len(examples), PAIRS.value):
+        start, rate, memory = training(varied(examples, count, work), work / "unfinished")
+        rows.append([f"`train`, {count:,} pairs", f"{start:.0f} to the first step", rate, memory])
+    small: dict[str, Any] = {"units": 16, "hidden": 16, "epochs": 1, "overwrite": True}
+    run = rtezoo.train("infersent_lstm", train=DEV.value, out=work / "run", **small)
+    for command, out in {"predict": "out.csv", "embed": "out.npy"}.items():
+        for count in (ROWS.value // 10, ROWS.value):
+            given = f"--model={run.path}", f"--data={varied(examples, count, work)}"
+            columns = ["--columns=text:hypothesis"] * (command == "embed")
+            taken, memory = streaming(command, *given, *columns, f"--out={work / out}")
+            rows.append([f"`{command}`, {count:,} rows", f"{taken:.0f}", count / taken, memory])
+    fed = feeding(read_examples(varied(examples, ROWS.value, work)), run.model)
+    cells = [[job, taken, f"{rate:,.0f}", f"{mb / 1000:.2f}"] for job, taken, rate, mb in rows]
+    cells.append([f"The input pipeline alone, {ROWS.value:,} pairs", "–", f"{fed:,.0f}", "–"])
+    print(
+        report := f"{markdown(['Job', 'Seconds', 'Rows/s', 'Peak GB'], cells, 3)}\n\n{hardware()}"
+    )
+    write_section("scale", report)
+
+
+def varied(examples: Examples, count: int, folder: Path) -> Path:
+    def rows() -> Iterator[tuple[str, str, str]]:
+        for a, b in itertools.product(_ENDINGS.split(), repeat=2):
+            for (premise, hypothesis), n in zip(examples.pairs(), examples.targets, strict=True):
+                yield f"{premise} {a} {b}", f"{hypothesis} {b} {a}", examples.labels[n]
+
+    if not (path := folder / f"{count}.csv").exists():
+        with path.open("w", encoding="utf-8", newline="") as file:
+            header = [("premise", "hypothesis", "label")]
+            csv.writer(file).writerows(itertools.chain(header, itertools.islice(rows(), count)))
+    return path
+
+
+def training(data: Path, out: Path) -> tuple[float, float, float]:
+    """Returns the seconds before the first step, and pairs/s and peak MB, from two checkpoints."""
+    shutil.rmtree(out, ignore_errors=True)
+    given = f"--train={data}", f"--dev={DEV.value}", f"--vectors={VECTORS.value}", f"--out={out}"
+    command = [*RTEZOO, "train", "--model=inner_attention", *given, "--set=checkpoint_seconds=5"]
+    began, path = time.time(), out / "rtezoo.unfinished/checkpoint.npz"
+    seen: dict[float, Any] = {}
+    with subprocess.Popen(command) as process:
+        while len(seen) <= _TIMED_SECONDS / 5:
+            time.sleep(0.5)
+            assert process.poll() is None, "The training stopped."
+            if path.exists() and (moment := path.stat().st_mtime) not in seen:
+                with np.load(path) as saved:
+                    seen[moment] = json.loads(saved["arr_0"].item())["values"]["tally"]
+        memory = resident_mb(process.pid, peak=True)
+        process.kill()
+    (start, first), *_, (end, last) = seen.items()
+    rate = BATCH * (last["steps"] - first["steps"]) / (end - start)
+    return start - began - BATCH * first["steps"] / rate, rate, memory
+
+
+def streaming(*arguments: str) -> tuple[float, float]:
+    began, memory = time.perf_counter(), 0.0
+    with subprocess.Popen([*RTEZOO, *arguments], stdout=sys.stderr) as process:
+        while process.poll() is None:
+            memory = max(memory, resident_mb(process.pid, peak=True))
+            time.sleep(0.1)
+    assert not process.returncode
+    return time.perf_counter() - began, memory
+
+
+def feeding(examples: Examples, model: Any) -> float:
+    """Returns the pairs/s of one epoch's shuffling and batching, drawn one step at a time."""
+    from rtezoo.data.batches import Batches
+
+    batches = Batches(examples, model.word_ids, batch_size=BATCH, seed=0)
+    return len(examples) / seconds(lambda: sum(1 for _ in batches.epoch(0)))
+
+
+if __name__ == "__main__":
+    app.run(main)
