@@ -10,11 +10,10 @@ from tests.support import python_blocks
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+WITH_EXAMPLES = ("training", "runs", "ranking", "embeddings", "serving")
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/training.md", "docs/runs.md", "docs/ranking.md"]
-)
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in WITH_EXAMPLES)])
 def test_a_pages_examples_run_and_print(page, trained, tmp_path, monkeypatch, capsys):
     shutil.copytree(trained.path, tmp_path / "runs/demo")
     monkeypatch.chdir(tmp_path)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from rich.console import RenderableType
+from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -28,7 +28,7 @@ class Shaded(NamedTuple):
 
 
 class View(NamedTuple):
-    """An explanation with its colours: each text's are relative to its own heaviest word."""
+    """An explanation with its colours, which are relative to the heaviest word or cell."""
 
     headline: str
     method: str
@@ -44,10 +44,11 @@ class View(NamedTuple):
         else:
             shares = ", ".join(f"{n} {p:.0%}" for n, p in prediction["probabilities"].items())
             headline = f"{prediction['label']} ({shares})"
-        words = {}
-        for role, weighed in explanation.words.items():
-            largest = max(abs(weight or 0) for _, weight in weighed)
-            words[role] = [Shaded(word, w, pages.shade(w, largest)) for word, w in weighed]
+        largest = max(abs(w or 0) for side in explanation.words.values() for _, w in side)
+        words = {
+            role: [Shaded(word, w, pages.shade(w, largest)) for word, w in side]
+            for role, side in explanation.words.items()
+        }
         values = grid.values if grid else []
         largest = np.abs(values).max(initial=0)
         cells = [[Shaded(f"{v:.2f}", v, pages.shade(v, largest)) for v in row] for row in values]
@@ -71,8 +72,9 @@ def check_name(path: Path) -> str:
     return path.suffix.lower()
 
 
-def as_text(explanation: Explanation, colour: bool) -> Iterator[RenderableType]:
-    """Without `colour`, a weight follows its word."""
+def as_text(explanation: Explanation, console: Console) -> Iterator[RenderableType]:
+    """Where the console has no colour, a weight follows its word."""
+    colour = console.color_system and not console.no_color
 
     def shown(part: Shaded, suffix: str = "") -> Text:
         return Text(part.text, f"#000000 on {part.colour}") if colour else Text(part.text + suffix)
@@ -84,12 +86,25 @@ def as_text(explanation: Explanation, colour: bool) -> Iterator[RenderableType]:
         parts = (Text(w.text) if w.value is None else shown(w, f"({w.value:.2f})") for w in words)
         yield Text(" ").join([Text(f"{role:11}", "dim"), *parts])
     if view.grid:
-        table = Table("", box=None, padding=(0, 1, 0, 0))
-        for name in view.grid.columns:
-            table.add_column(Text(name), justify="right", overflow="fold")
-        for name, cells in zip(view.grid.rows, view.cells, strict=True):
-            table.add_row(Text(name), *map(shown, cells))
-        yield table
+        rows, columns, _ = view.grid
+        for part in _fitting(columns, console.width - max(map(len, rows))):
+            table = Table("", box=None, padding=(0, 0, 0, 1), pad_edge=False)
+            for place in part:
+                table.add_column(Text(columns[place]), justify="right", overflow="fold")
+            for name, cells in zip(rows, view.cells, strict=True):
+                table.add_row(Text(name), *(shown(cells[place]) for place in part))
+            yield table
+
+
+def _fitting(columns: Sequence[str], width: int) -> Iterator[list[int]]:
+    """Divides a grid's columns into parts that each fit in `width` characters."""
+    part: list[int] = []
+    for place in range(len(columns)):
+        if part and sum(max(len(columns[n]), 5) + 1 for n in (*part, place)) > width:
+            yield part
+            part = []
+        part.append(place)
+    yield part
 
 
 def _plot(views: Sequence[View], path: Path) -> None:

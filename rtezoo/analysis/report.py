@@ -48,18 +48,22 @@ def _style(number: int) -> dict[str, Any]:
 
 
 def _speed_plot(comparison: Mapping[str, Any]) -> str:
-    models, baseline = comparison["models"], comparison["baseline"]
+    from matplotlib import ticker
+
+    models = comparison["models"]
     with pages.figure(8, 3.6) as figure:
         axes, marks = figure.subplots(), []
         for number, model in enumerate(models):
             speed = model["pairs_per_second"]
             axes.vlines(speed, *model["interval"], color=_style(number)["color"])
             marks += axes.plot(speed, model["score"], linestyle="", **_style(number))
-        marks.append(axes.axhline(baseline["score"], color="0.6", linestyle=":"))
         speeds = [model["pairs_per_second"] for model in models]
-        axes.set(xscale="log", xlim=(min(speeds) / 3, max(speeds) * 3))
+        axes.set(xscale="log", xlim=(min(speeds) / 2, max(speeds) * 2))
+        axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        axes.xaxis.set_minor_formatter(ticker.NullFormatter())
         axes.set(xlabel="pairs/s", ylabel=_METRICS[comparison["metric"]][0])
-        names = [each["name"] for each in (*models, baseline)]
+        names = [model["name"] for model in models]
         figure.legend(marks, names, loc="outside right upper", frameon=False)
         return pages.inline(figure)
 

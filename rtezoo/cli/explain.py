@@ -66,9 +66,7 @@ def _predictions(values: flags.FlagValues) -> None:
     elif not values.json:
         console = Console(width=None if sys.stdout.isatty() else 10_000)
         for explanation in explanations:
-            for part in drawing.as_text(
-                explanation, bool(console.color_system) and not console.no_color
-            ):
+            for part in drawing.as_text(explanation, console):
                 console.print(part)
             print()
     if next(rows, None) is not None:

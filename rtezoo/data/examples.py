@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rtezoo.data.labels import LabelTally, label_key
-from rtezoo.data.tables import Source, read_rows, separate, source_name
+from rtezoo.data.tables import Source, describe_sources, prefixes, read_rows, separate, source_name
 from rtezoo.errors import DataError
 
 
@@ -146,8 +146,8 @@ def read_examples(
     first, second, spellings = array("i"), array("i"), array("i")
     tally = LabelTally(label_map)
     ends, long_texts = [], {}
-    for each in sources:
-        for row in read_rows(each, columns=columns, encoding=encoding):
+    for each, prefix in zip(sources, prefixes(sources), strict=True):
+        for row in read_rows(each, columns=columns, encoding=encoding, prefix=prefix):
             first.append(ids.setdefault(row.first, len(ids)))
             second.append(ids.setdefault(row.second, len(ids)))
             spellings.append(tally.add(row.label or "", row.where))
@@ -170,7 +170,7 @@ def read_examples(
         labels=tuple(origins),
         targets=targets,
         skipped=int((targets < 0).sum()),
-        source=", ".join(map(source_name, sources)),
+        source=describe_sources(sources),
         origins=origins,
         long_texts=long_texts,
     )

@@ -35,7 +35,7 @@ def tidy_label(text: str) -> str:
 def label_key(label: object) -> str:
     """Returns what all the spellings of one label have in common."""
     text = unicodedata.normalize("NFKC", str(label)).replace("\N{MINUS SIGN}", "-")
-    return tidy_label(text).casefold()
+    return tidy_label(re.sub(r"(?<=\w)\.\s*$", "", text)).casefold()
 
 
 class LabelTally:

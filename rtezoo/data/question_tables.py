@@ -11,7 +11,14 @@ from rtezoo.data import insuranceqa
 from rtezoo.data.labels import LabelTally, label_key
 from rtezoo.data.layouts import QUESTIONS
 from rtezoo.data.questions import Questions, question_key
-from rtezoo.data.tables import Row, Source, read_rows, separate, source_name
+from rtezoo.data.tables import (
+    Row,
+    Source,
+    describe_sources,
+    prefixes,
+    read_rows,
+    separate,
+)
 from rtezoo.errors import DataError
 
 _RIGHT = ("1", "true", "yes", "right", "correct", "positive", "relevant")
@@ -42,8 +49,8 @@ def read_questions(
     texts: dict[str, int] = {}
     asked = _Asked()
     rows, long_texts = [], {}
-    for number, each in enumerate(sources):
-        for row, label in _labelled(each, dict(columns or {}), encoding):
+    for number, (each, prefix) in enumerate(zip(sources, prefixes(sources), strict=True)):
+        for row, label in _labelled(each, dict(columns or {}), encoding=encoding, prefix=prefix):
             answer = texts.setdefault(row.second, len(texts))
             rows.append((asked.add(number, row), answer, tally.add(label, row.where)))
             long_texts.update(row.long_texts())
@@ -51,7 +58,7 @@ def read_questions(
     origins, classes = tally.settle(np.bincount(spellings).tolist())
     meanings = [_meaning(label, where) for label, where in origins.items()]
     targets = np.array([*meanings, -1], np.int32)[np.array(classes, int)[spellings]]
-    described = ", ".join(map(source_name, sources))
+    described = describe_sources(sources)
     if not (targets == 1).any():
         raise DataError(f"{described}: none of its {len(rows):,} rows holds a right answer.")
 
@@ -110,16 +117,14 @@ def is_folder(source: Source | None) -> bool:
     return isinstance(source, str | os.PathLike) and Path(source).is_dir()
 
 
-def _labelled(
-    source: Source, columns: dict[str, str], encoding: str | None
-) -> Iterator[tuple[Row, str]]:
+def _labelled(source: Source, columns: dict[str, str], **reading: Any) -> Iterator[tuple[Row, str]]:
     """Yields each row with its label. Labels under an unusual name must not pass for none."""
     all_right = columns.get("label") == "-" and columns.pop("label")
     unlabelled: list[Row] = []
     has_labels = False
     previous = ""
     for row in read_rows(
-        source, columns=columns, encoding=encoding, layout=QUESTIONS, labelled=not all_right
+        source, columns=columns, layout=QUESTIONS, labelled=not all_right, **reading
     ):
         if previous and not row.first.strip():
             raise DataError(f"{row.where}: the question is empty. Repeat it on each of its rows.")

@@ -45,6 +45,7 @@ def read_rows(
     encoding: str | None = None,
     labelled: bool = True,
     layout: Layout = PAIRS,
+    prefix: str = "",
 ) -> Iterator[Row]:
     """Yields every row of `source`, in order, as it is read.
 
@@ -54,12 +55,14 @@ def read_rows(
         encoding: A text file's code page, if it is not in Unicode.
         labelled: Whether the labels will be used, so that a fault in them matters.
         layout: The roles. With one text, it is both `first` and `second`.
+        prefix: Put before the file's name in messages.
     """
     finder = Columns(columns, layout)
     keys: tuple[object, ...] | None = None
     names: list[str] = []
     has_label = False
-    for where, cells in _records(source, finder, encoding):
+    records = _records(source, finder, encoding)
+    for where, cells in _prefixed(records, prefix, source_name(source)) if prefix else records:
         if keys != (keys := tuple(cells)):  # The objects in a JSON file may differ in their keys.
             names = [str(key) for key in keys]
             texts = [keys[place] for place in finder.sentences(names, where)]
@@ -109,6 +112,26 @@ def source_name(source: Source) -> str:
     if isinstance(source, str | os.PathLike):
         return Path(source).name
     return "the data frame" if hasattr(source, "columns") else "the given rows"
+
+
+def prefixes(sources: Sequence[Source]) -> list[str]:
+    """Returns the name of each file's folder where its own does not tell it from the others."""
+    names = [*map(source_name, sources)]
+    return [
+        f"{Path(str(source)).resolve().parent.name}/" if names.count(name) > 1 else ""
+        for source, name in zip(sources, names, strict=True)
+    ]
+
+
+def describe_sources(sources: Sequence[Source]) -> str:
+    return ", ".join(map(str.__add__, prefixes(sources), map(source_name, sources)))
+
+
+def _prefixed(records: Iterator[Record], prefix: str, name: str) -> Iterator[Record]:
+    try:
+        yield from ((prefix + where, cells) for where, cells in records)
+    except DataError as error:
+        raise DataError(prefix * str(error).startswith(name) + str(error)) from error
 
 
 def _label_place(finder: Columns, names: list[str], where: str, labelled: bool) -> int | None:
