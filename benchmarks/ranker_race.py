@@ -33,7 +33,7 @@ def race(
         [data.texts[n] for n in random.permutation(np.unique(side))]
         for side in (data.first, data.second)
     )
-    model, table = frozen_model(name, data, {"lexical": "0", "mark_shared": "false", **overrides})
+    model, table = frozen_model(name, data, {"lexical": "0", **overrides})
     run = rtezoo.Run(model)
 
     def enter(case: Case, expected: Any) -> dict[str, Worker]:

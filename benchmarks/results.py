@@ -154,9 +154,14 @@ def load(name: str) -> Any:
 
 def scores(row: Row, run: Any) -> list[str]:
     """Test is scored here alone, once every recipe is final."""
-    accuracies = run.metrics["dev"]["accuracy"], run.evaluate(TEST.value)["accuracy"]
+    test = run.evaluate(TEST.value)
+    accuracies = run.metrics["dev"]["accuracy"], test["accuracy"]
     print(row.name, *accuracies, flush=True)
-    return [*(f"{100 * accuracy:.1f}" for accuracy in accuracies), row.published]
+    return [
+        *(f"{100 * accuracy:.1f}" for accuracy in accuracies),
+        row.published,
+        f"{test['calibration_error']:.3f}",
+    ]
 
 
 def zoo_table() -> str:
@@ -173,8 +178,8 @@ def zoo_table() -> str:
             f"{len(pairs) / statistics.median(passes):,.0f}",
         )
         rows.append([f"`{row.model} {row.options}`".replace(" `", "`"), *accuracies, *costs])
-    header = ["Model", "Dev", "Test", "Published", "Time", "GB", "Train/s", "Predict/s"]
-    return markdown(header, rows, numbers=7)
+    header = ["Model", "Dev", "Test", "Published", "ECE", "Time", "GB", "Train/s", "Predict/s"]
+    return markdown(header, rows, numbers=8)
 
 
 def vote_members() -> str:
@@ -192,7 +197,7 @@ def ablation_table(rows: Sequence[Row]) -> str:
     for row in rows:
         own = " ".join(option for option in row.options.split() if option not in shared)
         cells.append(
-            [row.name, f"`{row.model} {own}`".replace(" `", "`"), *scores(row, load(row.name))]
+            [row.name, f"`{row.model} {own}`".replace(" `", "`"), *scores(row, load(row.name))[:3]]
         )
     table = markdown(["Run", "Model and options", "Dev", "Test", "Published"], cells, numbers=3)
     return f"All with `{' '.join(shared)}`.\n\n{table}"

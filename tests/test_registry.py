@@ -1,3 +1,4 @@
+import inspect
 import sys
 
 import numpy as np
@@ -104,3 +105,10 @@ print(json.dumps([model.labels, logits.tolist()]))
 
     assert labels == ["no", "yes"]
     np.testing.assert_allclose(logits, model(support.columns(support.PAIRS)), atol=1e-5)
+
+
+def test_no_option_is_named_as_an_argument_of_train_or_build():
+    taken = {name for f in (rtezoo.train, rtezoo.build) for name in inspect.signature(f).parameters}
+    builders = [rtezoo.registry.find(name).builder for name in rtezoo.list_models()]
+
+    assert not taken & {name for b in builders for name in b.Options.names() + b.Fitting.names()}

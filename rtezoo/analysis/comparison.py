@@ -50,7 +50,8 @@ def compare(
         raise ConfigError(f"Expected a list of runs to compare, but got {runs!r}.")
     if out is not None and Path(out).suffix.lower() not in (".html", ".htm"):
         raise ConfigError(f"{out}: end the report's name in .html.")
-    opened = [r if isinstance(r, Run) else load(r) for r in dict.fromkeys(runs)]
+    given = [run if isinstance(run, Run) else load(run) for run in runs]
+    opened = list({run.path.resolve() if run.path else run: run for run in given}.values())
     if len({run.model.task for run in opened}) > 1:
         raise ConfigError("Rankers and entailment models cannot be compared. Give one kind.")
     task = TASKS[opened[0].model.task]
@@ -146,6 +147,6 @@ def _recipe(run: Run) -> str:
     data: Mapping[str, Any] = run.record["data"]
     given = [data[name]["sha256"] for name in ("train", "dev") if not data[name].get("held_out")]
     training = {**run.record["training"], "seed": None, "checkpoint_seconds": None}
-    start = run.record.get("vectors"), run.record.get("init"), run.model.spec.pretrained > 0
+    start = {**run.record.get("vectors", {}), "sha256": None}, run.record.get("init")
     options = dataclasses.asdict(run.model.options)
     return json.dumps([run.model.name, run.labels, options, training, given, start], sort_keys=True)

@@ -18,7 +18,7 @@ from rtezoo.models.evidence import Grid
 from rtezoo.runs.explaining import Explanation
 
 _LINE, _LETTER, _LETTERS_A_LINE = 0.28, 0.084, 84  # Inches, for a 10-point monospaced font.
-_MOST_LINES, _MOST_NAMED = 400, 60
+_MOST_LINES, _MOST_NAMED = 500, 60
 
 
 class Shaded(NamedTuple):
@@ -59,6 +59,8 @@ def draw(explanations: Explanation | Sequence[Explanation], path: str | os.PathL
     """Writes what `Run.explain` returned, or a list of that, as .html, .png, .svg or .pdf."""
     several = [explanations] if isinstance(explanations, Explanation) else explanations
     views, path = [*map(View.of, several)], Path(path).expanduser()
+    if not views:
+        raise ConfigError("There is no explanation to draw.")
     if check_name(path) == ".html":
         with writing(path) as file:
             file.write(pages.render("explanations.html", views=views))
@@ -116,7 +118,7 @@ def _plot(views: Sequence[View], path: Path) -> None:
             panels.append((min(len(view.cells), _MOST_NAMED) + 3, _plot_grid, view))
     heights = [height for height, *_ in panels]
     if sum(heights) > _MOST_LINES:
-        raise ConfigError(f"{path}: that is too much for one picture. Write an .html file.")
+        raise ConfigError(f"{path}: that is too much for one picture. Lower --top, or write .html.")
     with pages.figure(_LETTER * (_LETTERS_A_LINE + 13), _LINE * sum(heights)) as figure:
         places = figure.subfigures(len(panels), height_ratios=heights, squeeze=False)[:, 0]
         for place, (_, plot, content) in zip(places, panels, strict=True):

@@ -57,7 +57,7 @@ def define_scoring(values: flags.FlagValues) -> None:
 
 def define_out(values: flags.FlagValues) -> None:
     flags.DEFINE_string("out", None, "The run folder to write.", values, required=True)
-    flags.DEFINE_bool("overwrite", False, "Replace another run at --out, finished or not.", values)
+    flags.DEFINE_bool("overwrite", False, "Replace a finished or a different run at --out.", values)
 
 
 def define_json(values: flags.FlagValues) -> None:
@@ -67,12 +67,12 @@ def define_json(values: flags.FlagValues) -> None:
 def define_table(values: flags.FlagValues, columns: str = _COLUMNS) -> None:
     flags.DEFINE_list("columns", [], columns, values)
     meaning = "The code page of files that are not in Unicode, such as cp1252."
-    flags.DEFINE_string("encoding", None, meaning, values)
+    flags.DEFINE_string("code_page", None, meaning, values)
 
 
 def table(values: flags.FlagValues) -> dict[str, Any]:
     """Returns the arguments that `define_table`'s flags stand for."""
-    return {"columns": mapping("columns", values.columns, ":"), "encoding": values.encoding}
+    return {"columns": mapping("columns", values.columns, ":"), "code_page": values.code_page}
 
 
 def define_reading(values: flags.FlagValues) -> None:

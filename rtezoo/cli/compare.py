@@ -28,10 +28,7 @@ def run(values: flags.FlagValues) -> None:
     common.start_tensorflow()
     from rtezoo.analysis import report
 
-    runs = [
-        rtezoo.load(path, truncate=values.truncate)
-        for path in dict.fromkeys(common.files(values.models) or [])
-    ]
+    runs = [rtezoo.load(p, truncate=values.truncate) for p in common.files(values.models) or []]
     data = common.test_files(values.data, runs[0].model.task)
     comparison = rtezoo.compare(runs, data, out=values.out, questions=values.questions, **reading)
     if values.json:

@@ -63,6 +63,6 @@ def _print_classes(scores: Mapping[str, Any]) -> None:
         print(
             "{label}: no threshold reaches a precision of {wanted:.1%}".format(**found)
             if found["threshold"] is None
-            else "{label}: at a probability of {threshold:.4f} or more, precision is "
+            else "{label}: at a probability of {threshold} or more, precision is "
             "{precision:.2%} and recall {recall:.2%}".format(**found)
         )

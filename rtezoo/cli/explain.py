@@ -27,7 +27,7 @@ def define(values: flags.FlagValues) -> None:
     common.define_run(values)
     inputs.define(values)
     meaning = "How many of a file's first rows, or of the best candidates, to explain."
-    flags.DEFINE_integer("top", 20, meaning, 1, flag_values=values)
+    flags.DEFINE_integer("top", 10, meaning, 1, flag_values=values)
     flags.DEFINE_bool("positions", False, "Average rankers' attention by position.", values)
     meaning = f"A .png, .svg, .pdf or .html file. For --positions, by default {_DEFAULT_PLOT}."
     flags.DEFINE_string("out", None, meaning, values)

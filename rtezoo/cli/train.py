@@ -51,7 +51,7 @@ def run(values: flags.FlagValues) -> None:
     arguments = {name: getattr(values, name) for name in named} | common.reading(values)
     arguments |= {name: common.files(getattr(values, name)) for name in ("train", "dev", "test")}
     for name in options.keys() & {*arguments, "verbose"}:
-        raise ConfigError(f"--set: {name!r} is no option of a model. See: rtezoo train --help")
+        raise ConfigError(f"--set: a model has no option {name!r}. See: rtezoo train --help")
     if values.model is not None:
         registry.find(values.model)  # A slip in the name need not wait for TensorFlow.
     common.start_tensorflow()

@@ -16,7 +16,7 @@ def define(values: flags.FlagValues) -> None:
         "voting", "soft", "soft averages probabilities; hard counts labels.", values
     )
     flags.DEFINE_list("weights", None, "One weight per run; else they are equal.", values)
-    flags.DEFINE_multi_string("dev", None, "Labelled pairs to fit the weights on.", values)
+    flags.DEFINE_multi_string("dev", None, "Labelled pairs to fit and calibrate on.", values)
     common.define_out(values)
     common.define_reading(values)
 

@@ -17,10 +17,10 @@ _SEP_LINE = re.compile(r'"?sep=(.)"?[\s,;]*', re.IGNORECASE)
 _LONGEST_CELL = 2**31 - 1
 
 
-def read_delimited(path: Path, columns: Columns, encoding: str | None) -> Iterator[Record]:
+def read_delimited(path: Path, columns: Columns, code_page: str | None) -> Iterator[Record]:
     """Yields the records of a CSV or TSV file. The header, not the suffix, shows the delimiter."""
     csv.field_size_limit(_LONGEST_CELL)
-    lines = enumerate(read_lines(path, encoding), 1)
+    lines = enumerate(read_lines(path, code_page), 1)
     head = list(islice(lines, HEADER_ROWS))
     delimiters = _DELIMITERS
     if head and (declared := _SEP_LINE.fullmatch(head[0][1])):

@@ -131,7 +131,7 @@ def read_examples(
     *,
     columns: Mapping[str, str] | None = None,
     label_map: Mapping[Any, Any] | None = None,
-    encoding: str | None = None,
+    code_page: str | None = None,
 ) -> Examples:
     """Reads labelled pairs. Unlabelled rows are skipped and counted.
 
@@ -139,7 +139,7 @@ def read_examples(
         source: A path, a list of paths to join, a data frame or rows.
         columns: Maps `premise`, `hypothesis` or `label` to a column's name or 1-based number.
         label_map: Renames labels. A label renamed to `-` is skipped.
-        encoding: The files' code page, if they are not in Unicode.
+        code_page: The files' code page, if they are not in Unicode.
     """
     sources = separate(source)
     ids: dict[str, int] = {}
@@ -147,7 +147,7 @@ def read_examples(
     tally = LabelTally(label_map)
     ends, long_texts = [], {}
     for each, prefix in zip(sources, prefixes(sources), strict=True):
-        for row in read_rows(each, columns=columns, encoding=encoding, prefix=prefix):
+        for row in read_rows(each, columns=columns, code_page=code_page, prefix=prefix):
             first.append(ids.setdefault(row.first, len(ids)))
             second.append(ids.setdefault(row.second, len(ids)))
             spellings.append(tally.add(row.label or "", row.where))

@@ -12,7 +12,7 @@ from pathlib import Path
 from rtezoo.errors import DataError
 
 _ENCODING_ADVICE = (
-    "A file does not say which code page it is in, so name it, as in --encoding=cp1252 for Western "
+    "A file does not say which code page it has, so name it, as in --code_page=cp1252 for Western "
     'Windows, or save it as UTF-8 (in Excel, "CSV UTF-8") or .xlsx.'
 )
 
@@ -48,14 +48,17 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader | gzip.GzipFile]:
         ) from error
 
 
-def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
+def read_lines(path: Path, code_page: str | None = None) -> Iterator[str]:
     """Yields the lines of a file, with every kind of line ending turned into `\\n`.
 
-    Without `encoding` it is UTF-8, UTF-16 or UTF-32, which its first bytes tell apart.
+    Its first bytes tell UTF-8, UTF-16 and UTF-32 apart. `code_page` is for a file that is none of
+    them: one command may read both kinds.
     """
     number = 0
     with open_bytes(path) as stream:
-        encoding = encoding or json.detect_encoding(stream.peek(4))
+        encoding = json.detect_encoding(stream.peek(4))
+        if code_page and encoding == "utf-8" and not _is_utf8(path):
+            encoding = code_page
         try:
             for number, line in enumerate(io.TextIOWrapper(stream, encoding), 1):
                 if "\0" in line:
@@ -63,10 +66,10 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
                         f"{path.name}:{number}: holds a zero byte, so it is not {encoding} text. "
                         "Save it as .csv or .xlsx."
                     )
-                yield line.removeprefix("\ufeff") if number == 1 else line
+                yield line
         except LookupError:
             raise DataError(
-                f"There is no encoding {encoding!r}. Give one such as cp1252."
+                f"There is no code page {encoding!r}. Give one such as cp1252."
             ) from None
         except UnicodeDecodeError as error:
             number += 1 + error.object.count(b"\n", 0, error.start)
@@ -74,6 +77,15 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
                 f"{path.name}:{number}: not {error.encoding.upper()} text (byte "
                 f"{error.object[error.start]:#04x}). {_ENCODING_ADVICE}"
             ) from error
+        except UnicodeError as error:
+            raise DataError(f"{path.name}: not {encoding} text ({error}).") from error
+
+
+def _is_utf8(path: Path) -> bool:
+    if not path.is_file():  # A pipe can be read only once.
+        return False
+    with open_bytes(path) as stream:
+        return all(line.decode(errors="ignore").encode() == line for line in stream)
 
 
 @contextmanager

@@ -23,21 +23,21 @@ _PARALLEL_NAME = re.compile(r"(?:s1|s2|labels)(\.(?:train|dev|test).*)")
 _WIKIQA_TEXT = re.compile(r"wikiqa-(?:train|dev|test).*\.txt(?:\.gz)?", re.IGNORECASE)
 
 
-def read_file(path: Path, columns: Columns, encoding: str | None = None) -> Iterator[Record]:
+def read_file(path: Path, columns: Columns, code_page: str | None = None) -> Iterator[Record]:
     """Yields a file's records. Any suffix that names no other format means delimited text."""
     suffix = format_suffix(path)
     if suffix in (".jsonl", ".ndjson", ".json"):
-        return _read_json(path, encoding)
+        return _read_json(path, code_page)
     if suffix in (".parquet", ".pq"):
         return _read_parquet(path)
     if suffix in (".xlsx", ".xlsm"):
         return read_workbook(path, columns)
     if suffix == ".xml":
-        return read_trecqa(path, encoding)
+        return read_trecqa(path, code_page)
     if insuranceqa.holds_questions(path):
         return insuranceqa.read_insuranceqa(path)
     if _WIKIQA_TEXT.fullmatch(path.name):
-        lines = enumerate(read_lines(path, encoding), 1)
+        lines = enumerate(read_lines(path, code_page), 1)
         rows = ((number, line.rstrip("\n").split("\t")) for number, line in lines)
         return grid_records(path.name, ["question", "answer", "label"], rows)
     if suffix in _UNSUPPORTED:
@@ -46,13 +46,13 @@ def read_file(path: Path, columns: Columns, encoding: str | None = None) -> Iter
             ".jsonl, .parquet or .xlsx."
         )
     if suffix not in (".csv", ".tsv") and (parallel := _PARALLEL_NAME.fullmatch(path.name)):
-        return _read_parallel(path, parallel[1], encoding)
-    return read_delimited(path, columns, encoding)
+        return _read_parallel(path, parallel[1], code_page)
+    return read_delimited(path, columns, code_page)
 
 
-def _read_json(path: Path, encoding: str | None) -> Iterator[Record]:
+def _read_json(path: Path, code_page: str | None) -> Iterator[Record]:
     """Reads an object a line or, if the file opens with a bracket, one array of objects."""
-    lines = enumerate(read_lines(path, encoding), 1)
+    lines = enumerate(read_lines(path, code_page), 1)
     for place, (number, line) in enumerate(item for item in lines if item[1].strip()):
         if place == 0 and line.lstrip().startswith("["):
             text = "".join(chain([line], (more for _, more in lines)))
@@ -107,12 +107,12 @@ def _read_parquet(path: Path) -> Iterator[Record]:
             ) from error
 
 
-def _read_parallel(path: Path, ending: str, encoding: str | None) -> Iterator[Record]:
+def _read_parallel(path: Path, ending: str, code_page: str | None) -> Iterator[Record]:
     """Reads InferSent's `s1.X`, `s2.X` and `labels.X`, which match line by line."""
     paths = [path.with_name(stem + ending) for stem in ("s1", "s2", "labels")]
     if path != paths[2] and not paths[2].exists():
         paths.pop()
-    for number, lines in enumerate(zip_longest(*(read_lines(p, encoding) for p in paths)), 1):
+    for number, lines in enumerate(zip_longest(*(read_lines(p, code_page) for p in paths)), 1):
         if is_blank(lines):
             continue
         if None in lines:

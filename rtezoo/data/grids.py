@@ -34,11 +34,15 @@ def column_names(header: Iterable[object]) -> list[str]:
 def grid_records(
     name: str, header: Sequence[object], rows: Iterable[tuple[int, Sequence[object]]]
 ) -> Iterator[Record]:
-    """Yields the numbered `rows` below `header`, less blank ones and repeats of the header."""
+    """Yields the numbered `rows` below `header`, less blank ones and repeats of the header.
+
+    In a table of one column, an empty text or the column's name may well be meant.
+    """
     names = column_names(header)
     width = 0
     for number, cells in rows:
-        if is_blank(cells) or _repeats(header, cells):
+        is_lone_text = len(header) == len(cells) == 1 and cells[0] is not None
+        if not is_lone_text and (is_blank(cells) or _repeats(header, cells)):
             continue
         if not width:
             # A delimiter may end the header alone, or every row but the header.

@@ -32,7 +32,7 @@ def read_questions(
     split: str = "test",
     columns: Mapping[str, str] | None = None,
     label_map: Mapping[Any, Any] | None = None,
-    encoding: str | None = None,
+    code_page: str | None = None,
 ) -> Questions:
     """Reads questions and their candidates. In a table without labels, every answer is right.
 
@@ -42,7 +42,7 @@ def read_questions(
         columns: Maps `question`, `answer`, `label` or `question_id` to a column's name or number.
             The label "-" says that there is none.
         label_map: Renames labels, to 1 for right, 0 for wrong or `-` to skip.
-        encoding: The files' code page, if they are not in Unicode.
+        code_page: The files' code page, if they are not in Unicode.
     """
     sources = [in_folder(each, split) for each in separate(source)]
     tally = LabelTally(label_map)
@@ -50,7 +50,7 @@ def read_questions(
     asked = _Asked()
     rows, long_texts = [], {}
     for number, (each, prefix) in enumerate(zip(sources, prefixes(sources), strict=True)):
-        for row, label in _labelled(each, dict(columns or {}), encoding=encoding, prefix=prefix):
+        for row, label in _labelled(each, dict(columns or {}), code_page=code_page, prefix=prefix):
             answer = texts.setdefault(row.second, len(texts))
             rows.append((asked.add(number, row), answer, tally.add(label, row.where)))
             long_texts.update(row.long_texts())

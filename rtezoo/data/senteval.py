@@ -71,7 +71,7 @@ def line_per_example(
     files: Mapping[str, str],
     line: str,
     parse: Callable[[str], Any] = str,
-    encoding: str | None = None,
+    code_page: str | None = None,
 ) -> Reader:
     """Each line matches the pattern `line`, whose groups are `a`, perhaps `b`, and `gold`.
 
@@ -82,7 +82,7 @@ def line_per_example(
 
     def read_split(path: Path) -> Split:
         rows = []
-        for number, text in enumerate(read_lines(path, encoding), 1):
+        for number, text in enumerate(read_lines(path, code_page), 1):
             if match := pattern.fullmatch(text.strip()):
                 rows.append(match)
             elif text.strip() and number > 1:
@@ -119,7 +119,7 @@ def scored_pairs(folder: str, names: Sequence[str]) -> Reader:
 
 def captioned_images(find: Find) -> dict[str, Split]:
     """Each .npz holds `features`, `(images, width)`, and `captions`, `(images, captions each)`."""
-    splits = {}
+    splits: dict[str, Split] = {}
     for split in ("train", "dev", "test"):
         path = find(f"{split}.npz")
         try:
@@ -127,6 +127,10 @@ def captioned_images(find: Find) -> dict[str, Split]:
                 features, captions = arrays["features"].astype(np.float32), arrays["captions"]
             if not (features.ndim == captions.ndim == 2 and len(features) == len(captions) > 1):
                 raise ValueError(f"their shapes are {features.shape} and {captions.shape}")
+            if captions.dtype.kind == "S":
+                captions = np.char.decode(captions)
+            if splits and features.shape[1] != splits["train"].gold.shape[1]:
+                raise ValueError("its features differ in size from train's")
             if not np.isfinite(features).all():
                 raise ValueError("a feature is not finite")
         except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile) as error:

@@ -42,7 +42,7 @@ def read_rows(
     source: Source,
     *,
     columns: Mapping[str, str] | None = None,
-    encoding: str | None = None,
+    code_page: str | None = None,
     labelled: bool = True,
     layout: Layout = PAIRS,
     prefix: str = "",
@@ -52,7 +52,7 @@ def read_rows(
     Args:
         source: The table.
         columns: Maps a role, such as `premise` or `label`, to a column's name or 1-based number.
-        encoding: A text file's code page, if it is not in Unicode.
+        code_page: A text file's code page, if it is not in Unicode.
         labelled: Whether the labels will be used, so that a fault in them matters.
         layout: The roles. With one text, it is both `first` and `second`.
         prefix: Put before the file's name in messages.
@@ -61,7 +61,7 @@ def read_rows(
     keys: tuple[object, ...] | None = None
     names: list[str] = []
     has_label = False
-    records = _records(source, finder, encoding)
+    records = _records(source, finder, code_page)
     for where, cells in _prefixed(records, prefix, source_name(source)) if prefix else records:
         if keys != (keys := tuple(cells)):  # The objects in a JSON file may differ in their keys.
             names = [str(key) for key in keys]
@@ -86,15 +86,15 @@ def read_texts(
     path: Path,
     layout: Layout,
     columns: Mapping[str, str] | None = None,
-    encoding: str | None = None,
+    code_page: str | None = None,
 ) -> Iterator[Row]:
     """Yields each line of a text file, blank ones too, or each row of a table with one text."""
     if columns or format_suffix(path) not in (".txt", ""):
         yield from read_rows(
-            path, columns=columns, encoding=encoding, labelled=False, layout=layout
+            path, columns=columns, code_page=code_page, labelled=False, layout=layout
         )
         return
-    for number, line in enumerate(read_lines(path, encoding), 1):
+    for number, line in enumerate(read_lines(path, code_page), 1):
         text = line.strip()
         yield Row(f"{path.name}:{number}", text, text, None, {layout.texts[0]: text}, {})
 
@@ -152,9 +152,9 @@ def _label(cell: object, where: str, labelled: bool) -> str | None:
         return None
 
 
-def _records(source: Any, columns: Columns, encoding: str | None) -> Iterator[Record]:
+def _records(source: Any, columns: Columns, code_page: str | None) -> Iterator[Record]:
     if isinstance(source, str | os.PathLike):
-        return read_file(Path(source).expanduser(), columns, encoding)
+        return read_file(Path(source).expanduser(), columns, code_page)
     if hasattr(source, "itertuples"):
         source = _named(source.columns, source.itertuples(index=False, name=None))
     elif hasattr(source, "iter_rows") and hasattr(source, "columns"):

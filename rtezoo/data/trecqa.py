@@ -12,9 +12,9 @@ _OPENING = re.compile(r"""<QApairs id=['"](.*)['"]>""")
 _LABELS = {"<positive>": "1", "<negative>": "0"}
 
 
-def read_trecqa(path: Path, encoding: str | None) -> Iterator[Record]:
+def read_trecqa(path: Path, code_page: str | None) -> Iterator[Record]:
     """Yields a record per candidate. A block's first line is its tokens; the rest is not used."""
-    numbered = enumerate(read_lines(path, encoding), 1)
+    numbered = enumerate(read_lines(path, code_page), 1)
     lines = ((number, line.strip()) for number, line in numbered if line.strip())
     name = question = None
     number = 0

@@ -10,6 +10,7 @@ from rtezoo.layers.pooling import weighted
 from rtezoo.layers.sequences import Sequences, Words
 
 _USUAL_LENGTH = 25.0
+_NEAR_TOKENS = 64
 
 
 class Overlap(NamedTuple):
@@ -20,17 +21,37 @@ class Overlap(NamedTuple):
     answer_lengths: tf.Tensor
 
 
+def nearest(words: Words, questions: Sequences, answers: Sequences) -> tf.Tensor:
+    """Returns each question token's greatest cosine with a word of its pair's answer.
+
+    Both hold rows of `words.table`. To bound the work, tokens after the first 64 get 0.
+    """
+    is_early = questions.positions < _NEAR_TOKENS
+    early, unit = (
+        questions.keep(is_early),
+        tf.math.l2_normalize(tf.cast(words.table, tf.float32), 1),
+    )
+    asked, place = tf.unique(early.values)
+    cosines = tf.matmul(tf.gather(unit, asked), unit, transpose_b=True)
+    rivals = answers.take(early.rows)
+    found = tf.gather_nd(cosines, tf.stack([rivals.spread(place), rivals.values], axis=1))
+    best = tf.math.segment_max(found, rivals.rows)
+    return tf.scatter_nd(tf.where(is_early), best, tf.shape(is_early, tf.int64))
+
+
 class LexicalScore(Layer):
     """BM25's form with learned parameters. For question word t, found n_t times in the answer:
 
         w_t   = rarity_t^p exp(vᵀx_t)       rarity: the log of its place in the vocabulary
         score = m Σ_t w_t n_t / (n_t + k L^b) / Σ_t w_t + c log L       L: the answer's length / 25
 
+    A word that is not found counts as `near` times one that is found once.
     A vocabulary lists frequent words first, so the layer needs no statistics of a corpus.
 
     Call arguments:
         overlap: What the pairs share.
         vectors: The questions' word vectors, `inputs` wide.
+        near: A number from 0 to 1 for each of the questions' tokens.
 
     Returns:
         `(pairs,)`.
@@ -43,7 +64,7 @@ class LexicalScore(Layer):
         start = keras.initializers.Constant([2.0, 0.0, -1.0, 0.5, 0.0])
         self.shape = self.add_weight((5,), start, name="shape")  # p, log(m / mix), log k, b, c
 
-    def call(self, overlap: Overlap, vectors: Words) -> tf.Tensor:
+    def call(self, overlap: Overlap, vectors: Words, near: tf.Tensor | float = 0.0) -> tf.Tensor:
         questions = overlap.questions
         p, log_m, log_k, b, c = tf.unstack(tf.convert_to_tensor(self.shape))
         place = tf.cast(tf.minimum(questions.values, self.words), p.dtype)
@@ -51,7 +72,8 @@ class LexicalScore(Layer):
         importance = p * tf.math.log(tf.math.log(place + 2)) + learned
         log_length = tf.math.log(tf.cast(overlap.answer_lengths, p.dtype) / _USUAL_LENGTH)
         found = tf.cast(overlap.found, p.dtype)
-        met = found / (found + questions.spread(tf.exp(log_k + b * log_length)))
+        enough = questions.spread(tf.exp(log_k + b * log_length))
+        met = tf.where(found > 0, found, near) / (tf.maximum(found, 1) + enough)
         return self.mix * tf.exp(log_m) * weighted(questions.like(met), importance) + c * log_length
 
 

@@ -16,7 +16,7 @@ from rtezoo import config
 from rtezoo.config import option
 from rtezoo.layers import pooling
 from rtezoo.layers.gated import SteeredGRU
-from rtezoo.layers.lexical import FixedBM25, LexicalScore, Overlap
+from rtezoo.layers.lexical import FixedBM25, LexicalScore, Overlap, nearest
 from rtezoo.layers.recurrent import Bidirectional
 from rtezoo.layers.sequences import Pairs, Sequences, Words, dots, occurrences
 from rtezoo.models.base import Spec
@@ -31,6 +31,9 @@ class RankerOptions(WordOptions):
     pooling: Literal["mean", "max"] = option("mean", "How states become a sentence's vector.")
     similarity: Literal["cosine", "gesd"] = option("cosine", "How two vectors become a score.")
     lexical: float = option(0.0, "Starting weight of a learned BM25-like score; 0 adds none.")
+    near: float = option(
+        0.0, "In that score, a word of more than this cosine counts in part; 0 is off.", below=1
+    )
     bm25: float = option(0.0, "Weight of plain BM25, which joins the score outside training.")
     mark_shared: bool = option(False, "Add a fixed vector to each word that the question has too.")
     dropout: float = option(0.0, "Dropout on the two vectors.", below=1)
@@ -118,11 +121,18 @@ class Ranker(WordModel):
         scores = self.compare(r_q, self.dropout(r_a, training=training))[:, 0]
         overlap = Overlap(question_ids, in_answer, answer_ids.lengths)
         if self.options.lexical:
-            scores += self.lexical(overlap, questions.take(question_of))
+            scores += self.lexical(overlap, questions.take(question_of), near=self._near(batch))
         if self.options.bm25 and not training:  # Negatives chosen by BM25 would train against it.
             scores += self.options.bm25 * self.bm25(overlap)
         n = self.occam_weight(asked.vectors)
         return Reading(scores, attention, None if n is None else tf.gather(n, question_of))
+
+    def _near(self, batch: Pairs) -> tf.Tensor | float:
+        if not (least := self.options.near):
+            return 0.0
+        words = self.embedding(batch.sentences)  # Without dropout, which would blur the cosines.
+        cosines = nearest(words, *batch._replace(sentences=words.tokens).sides())
+        return tf.nn.relu(cosines - least) / (1 - least)
 
     def compare(self, x: tf.Tensor, y: tf.Tensor) -> tf.Tensor:
         x, y = tf.cast(x, tf.float32), tf.cast(y, tf.float32)  # A margin is finer than 16 bits.

@@ -1,6 +1,6 @@
 """A vote of trained models, each with its own vocabulary, in one graph.
 
-soft   p = Σ_i w_i p_i
+soft   p = Σ_i w_i p_i, then p^(1/T) normalised
 hard   p = Σ_i w_i onehot(argmax p_i); a tie goes to the soft score, then to label order
 """
 
@@ -25,6 +25,7 @@ _SMALLEST = 1e-30
 class VoteOptions(config.Options):
     voting: Literal["soft", "hard"] = option("soft", "Average probabilities, or count labels.")
     weights: Sequence[float] = option((), "One per member, summing to 1.")
+    temperature: float = option(1.0, "T: a mean of calibrated members is too unsure.", least=1e-3)
 
 
 def label_order(labels: Sequence[str], member: PairModel) -> list[int]:
@@ -57,6 +58,8 @@ class Vote(PairModel):
             order = label_order(self.labels, member)
             soft += weight * tf.gather(probabilities, order, axis=1)
             hard += weight * tf.gather(tf.one_hot(label, len(order)), order, axis=1)
+        if self.options.temperature != 1:
+            soft = tf.nn.softmax(tf.math.log(soft) / self.options.temperature)
         if self.options.voting == "soft":
             return tf.minimum(soft, 1.0), tf.argmax(soft, axis=1)
         leading = hard >= tf.reduce_max(hard, axis=1, keepdims=True) - _TIE

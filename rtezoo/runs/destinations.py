@@ -6,6 +6,7 @@ on, whoever claims the folder next finishes the move.
 """
 
 import contextlib
+import errno
 import fcntl
 import os
 import shutil
@@ -16,6 +17,8 @@ import tensorflow as tf
 
 from rtezoo.errors import RunError
 from rtezoo.runs.folder import LOGS, MANIFEST, PARTS, STAGE
+
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Destination:
@@ -74,7 +77,8 @@ def claim(out: str | os.PathLike[str] | None, overwrite: bool) -> Iterator[Desti
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             destination.finish_moving()
             _check_vacant(path, overwrite)
-            shutil.rmtree(destination.new, ignore_errors=True)
+            for leftover in (destination.new, destination.stage / "old"):
+                shutil.rmtree(leftover, ignore_errors=True)
             destination.new.mkdir(parents=True)
         except BlockingIOError:
             raise RunError(f"{path}: another process is writing a run there.") from None
@@ -83,11 +87,13 @@ def claim(out: str | os.PathLike[str] | None, overwrite: bool) -> Iterator[Desti
         try:
             yield destination
         except (OSError, tf.errors.ResourceExhaustedError) as error:
-            if not isinstance(error, OSError) and str(path) not in error.message:
-                raise  # It is memory that has run out.
+            if getattr(error, "errno", None) not in _FULL and str(destination.stage) not in str(
+                error
+            ):
+                raise
             kept = destination.checkpoint.exists()
             raise RunError(
-                f"{path}: cannot write the run ({error}). Free some space, and run the same command"
+                f"{path}: cannot write the run ({error}). Mend that, and run the same command"
                 + (": it resumes from the last good checkpoint." if kept else ".")
             ) from error
         finally:

@@ -29,6 +29,7 @@ class Embedder(TransformerMixin, BaseEstimator):
     def __init__(self, run: Run | str | os.PathLike[str]) -> None:
         self.run = run
         self._loaded: dict[Any, Run] = {}
+        self._truncate = False  # Set in a copy from a pickle, where a folder stands for the run.
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         self._opened()
@@ -50,13 +51,13 @@ class Embedder(TransformerMixin, BaseEstimator):
         if isinstance(self.run, Run):
             return self.run
         if self.run not in self._loaded:
-            self._loaded[self.run] = load(self.run)
+            self._loaded[self.run] = load(self.run, truncate=self._truncate)
         return self._loaded[self.run]
 
     def __sklearn_clone__(self) -> Self:
         """Clones share the run, so that cross-validation neither copies nor reloads it."""
         twin = type(self)(self.run)
-        twin._loaded = self._loaded
+        twin._loaded, twin._truncate = self._loaded, self._truncate
         return twin
 
     def __sklearn_tags__(self) -> Any:
@@ -69,4 +70,5 @@ class Embedder(TransformerMixin, BaseEstimator):
         path = self.run.path if isinstance(self.run, Run) else self.run
         if path is None:
             raise ConfigError("An unsaved run cannot be pickled. Train it with out=FOLDER.")
-        return {"run": Path(path).expanduser().resolve(), "_loaded": {}}
+        truncate = self.run.model.truncates if isinstance(self.run, Run) else self._truncate
+        return {"_truncate": truncate, "run": Path(path).expanduser().resolve(), "_loaded": {}}

@@ -8,7 +8,7 @@ import numpy as np
 from rtezoo.errors import DataError
 from rtezoo.models.base import PairModel
 from rtezoo.models.evidence import Evidence, Grid
-from rtezoo.text.tokenizer import as_tensor
+from rtezoo.text.tokenizer import EMPTY, as_tensor
 from rtezoo.text.vocabulary import split_words
 
 MOST_TOKENS = 1024  # Of each text. The work, and the picture, grow with the square.
@@ -64,6 +64,7 @@ def explain(model: PairModel, decide: Decide, first: str, second: str) -> Explan
 
 def _by_deletion(decide: Decide, tokens: Sequence[list[str]], label: int) -> Evidence:
     """For a model that weighs no words itself."""
+    tokens = [[word.replace(EMPTY, "") for word in side] for side in tokens]
     first, second = (
         [" ".join(side[:n] + side[n + 1 :]) for n in range(len(side) + 1)] for side in tokens
     )

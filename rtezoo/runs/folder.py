@@ -94,7 +94,9 @@ def _read_model(path: Path, truncate: bool) -> tuple[PairModel, dict[str, Any]]:
 
 
 def _write_json(path: Path, content: Mapping[str, Any]) -> None:
-    path.write_text(json.dumps(content, ensure_ascii=False, indent=1) + "\n", encoding="utf-8")
+    path.write_text(
+        json.dumps(content, ensure_ascii=False, indent=1) + "\n", "utf-8", "backslashreplace"
+    )
 
 
 def _read_json(path: Path) -> dict[str, Any]:

@@ -129,7 +129,7 @@ class Run:
         *,
         columns: Mapping[str, str] | None = None,
         label_map: Mapping[Any, Any] | None = None,
-        encoding: str | None = None,
+        code_page: str | None = None,
         questions: str = "answerable",
         label: str | None = None,
         precision: float | None = None,
@@ -147,7 +147,7 @@ class Run:
             `mrr`, `p_at_1` and `baselines`.
         """
         task = TASKS[self.model.task]
-        reading = {"columns": columns, "label_map": label_map, "encoding": encoding}
+        reading = {"columns": columns, "label_map": label_map, "code_page": code_page}
         examples = data if isinstance(data, Examples) else task.read(data, "test", **reading)
         asked: dict[str, Any] = {"questions": questions, "label": label, "precision": precision}
         self.check_lengths(examples.long_texts.items())

@@ -25,7 +25,7 @@ from rtezoo.server.protocol import HTTPError
 from rtezoo.server.queueing import Batcher
 from rtezoo.server.servable import Servable
 
-_GRACE_SECONDS, _WAITING_FORMS = 30, 8
+_GRACE_SECONDS, _DISCARDING_SECONDS, _WAITING_FORMS = 30, 2, 8
 _VALUES_ON_THE_LOOP = 10_000  # A larger answer is written in a thread, so that others go on.
 
 
@@ -124,15 +124,20 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 async def _body(request: Request, limit: int) -> bytes:
-    body, declared = bytearray(), int(request.headers.get("content-length", 0))
-    if declared <= limit:
-        async for chunk in request.stream():
+    body, chunks = bytearray(), request.stream()
+    if (size := int(request.headers.get("content-length", 0))) <= limit:
+        async for chunk in chunks:
             body += chunk
-            if len(body) > limit:
+            if (size := len(body)) > limit:
                 break
-    if max(declared, len(body)) > limit:
-        raise HTTPError(f"The body is larger than {limit:,} bytes. Split the request.", 413)
-    return bytes(body)
+    if size <= limit:
+        return bytes(body)
+    if body or "expect" not in request.headers:  # A client that is still sending hears no answer.
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_DISCARDING_SECONDS):
+                async for _ in chunks:
+                    pass
+    raise HTTPError(f"The body is larger than {limit:,} bytes. Split the request.", 413)
 
 
 async def _refusal(request: Request, error: Any) -> Response:

@@ -44,6 +44,8 @@ def parse(body: bytes, signatures: Mapping[str, Sequence[str]]) -> Query:
     names = signatures[signature]
     if "inputs" in request:
         given = _named(request["inputs"], names, "'inputs'")
+        if signature == "rank" and not isinstance(given["question"], list):
+            given = {**given, "question": [given["question"]]}
         columns = {name: _texts(given[name], name) for name in names}
         return Query(signature, columns, by_row=False)
     if not isinstance(request["instances"], list) or not request["instances"]:
@@ -75,7 +77,9 @@ def _named(value: Any, names: Sequence[str], where: str) -> Mapping[str, Any]:
 
 
 def _texts(value: Any, name: str) -> list[Text]:
-    return [_text(each, name) for each in (value if isinstance(value, list) else [value])]
+    if not isinstance(value, list):
+        raise HTTPError(f"Expected {name!r} to be a list of strings, but got {value!r:.80}.")
+    return [_text(each, name) for each in value]
 
 
 def _text(value: Any, name: str) -> Text:

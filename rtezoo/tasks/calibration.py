@@ -35,6 +35,14 @@ def threshold_for(wanted: float, probabilities: np.ndarray, is_label: np.ndarray
         precision, recall, thresholds = precision_recall_curve(is_label, probabilities)
         if (enough := np.flatnonzero(precision[:-1] >= wanted)).size:
             best = enough[recall[enough] == recall[enough[0]]][-1]
-            found = {"threshold": thresholds, "precision": precision, "recall": recall}
-            return {name: float(values[best]) for name, values in found.items()}
+            threshold = _short_number_between(thresholds[best - 1] if best else 0, thresholds[best])
+            found = {"threshold": threshold, "precision": precision[best], "recall": recall[best]}
+            return {name: float(value) for name, value in found.items()}
     return {"threshold": None, "precision": None, "recall": 0.0}
+
+
+def _short_number_between(low: float, high: float) -> float:
+    """A threshold that is well inside its gap survives printing, and rounding in another batch."""
+    middle, room = (float(low) + float(high)) / 2, (float(high) - float(low)) / 4
+    shortened = (round(middle, digits) for digits in range(1, 18))
+    return next((number for number in shortened if abs(number - middle) <= room), middle)

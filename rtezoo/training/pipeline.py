@@ -31,6 +31,7 @@ from rtezoo.training.progress import Report, notices
 from rtezoo.training.splits import Splits, read_splits
 
 DEFAULT_MODEL = "inner_attention"
+_FREQUENT_WORDS = 10
 
 
 def train(
@@ -46,7 +47,7 @@ def train(
     config: registry.Recipe | None = None,
     columns: Mapping[str, str] | None = None,
     label_map: Mapping[Any, Any] | None = None,
-    encoding: str | None = None,
+    code_page: str | None = None,
     strategy: str | tf.distribute.Strategy = "auto",
     overwrite: bool = False,
     verbose: bool = True,
@@ -66,7 +67,7 @@ def train(
         config: A packaged recipe, such as "paper", or a YAML file, to change the default recipe.
         columns: Unusual names of columns, by role: `premise`, `question`, `label` and so on.
         label_map: New names for labels.
-        encoding: The files' code page, such as "cp1252", if they are not in Unicode.
+        code_page: The files' code page, such as "cp1252", if they are not in Unicode.
         strategy: "auto", "one_device", "mirrored", "multi_worker", or a strategy of your own.
         overwrite: Replace a finished run at `out`, or an unfinished one with other settings.
         verbose: Show progress on standard error.
@@ -87,7 +88,7 @@ def train(
         strategies.naming_lost_workers(devices),
     ):
         began = time.perf_counter()
-        reading = {"columns": columns, "label_map": label_map, "encoding": encoding}
+        reading = {"columns": columns, "label_map": label_map, "code_page": code_page}
         splits = read_splits(entry.builder.task, train, dev, test, data, fitting, **reading)
         for part in () if getattr(model_options, "truncate", False) else filter(None, splits[:3]):
             refuse_long(part.long_texts.items())
@@ -100,6 +101,8 @@ def train(
                 run.record["init"] = _digest(start.get_weights())
             else:
                 run = Run(starting.new_model(entry, *given), record)
+            if run.model.spec.pretrained:
+                run.record["vectors"] = _describe_vectors(run.model)
             _descend(run, splits, fitting, devices, destination, verbose)
         else:
             if destination:
@@ -115,7 +118,7 @@ def train(
         if splits.test is not None:
             run.metrics["test"] = run.evaluate(splits.test, questions=policy)
         if isinstance(vectors, str | os.PathLike):
-            run.record["vectors"] = Path(vectors).name
+            run.record["vectors"]["source"] = Path(vectors).name
         if destination:
             run.save(destination)
     return run
@@ -170,11 +173,15 @@ def _identity(run: Run) -> dict[str, Any]:
         **settings,
         **{n: f"{of['examples']:,} pairs ({of['sha256'][:12]})" for n, of in data.items()},
         "the labels": model.labels,
-        "the vectors": _digest([model.embedding.pretrained.numpy()])
-        if model.spec.pretrained
-        else None,
+        "the vectors": run.record.get("vectors", {}).get("sha256"),
         "init": run.record.get("init"),
     }
+
+
+def _describe_vectors(model: Any) -> dict[str, str]:
+    """`frequent` tells vector files apart, whichever rarer words the training text has."""
+    matrix = model.word_vectors().matrix
+    return {"sha256": _digest([matrix]), "frequent": _digest([matrix[:_FREQUENT_WORDS]])}
 
 
 def _digest(arrays: Iterable[Any]) -> str:

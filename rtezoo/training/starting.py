@@ -18,6 +18,7 @@ from rtezoo.text.vocabulary import Vocabulary
 from rtezoo.training.progress import log
 
 Counts = collections.Counter[str]
+_SAME = "Give the --vectors that it had, or none."
 
 
 def new_model(
@@ -96,7 +97,15 @@ def _vectors_for(
     loaded = load_vectors(source, counts)
     if not old.spec.pretrained or loaded.matrix.shape[1] != width:
         had = f"had vectors of size {width}" if old.spec.pretrained else "learned its own vectors"
-        raise ConfigError(f"The --init run {had}. Give the --vectors that it had, or none.")
+        raise ConfigError(f"The --init run {had}. {_SAME}")
+    had_rows = {word: row for row, word in enumerate(old.spec.vocabulary[: old.spec.pretrained])}
+    shared = next((n for n, word in enumerate(loaded.words) if word in had_rows), None)
+    if shared is not None and not old.options.tune_vectors:
+        theirs = old.embedding.pretrained[had_rows[loaded.words[shared]]]
+        if not np.allclose(theirs, loaded.matrix[shared], atol=0.05 * np.abs(theirs).max()):
+            raise ConfigError(
+                f"The --init run has another vector for {loaded.words[shared]!r}. {_SAME}"
+            )
     rows = np.flatnonzero(np.isin(np.array(loaded.words, object), words))
     return Vectors([loaded.words[row] for row in rows], loaded.matrix[rows])
 

@@ -67,8 +67,8 @@ def naming_lost_workers(strategy: tf.distribute.Strategy) -> Iterator[None]:
         if not _spans_processes(strategy):
             raise
         raise RunError(
-            f"Another worker has stopped or cannot be reached ({type(error).__name__}). Start them "
-            "all again with the same command, and they resume from the chief's checkpoint."
+            f"Another worker has stopped or cannot be reached ({type(error).__name__}). Mend any "
+            "fault that it reported and start them all again: they resume from the checkpoint."
         ) from error
 
 

@@ -13,6 +13,7 @@ from rtezoo.errors import ConfigError
 from rtezoo.models.vote import Vote, VoteOptions, label_order
 from rtezoo.runs.destinations import claim
 from rtezoo.runs.run import Run, load
+from rtezoo.tasks.calibration import fit_temperature
 from rtezoo.training.progress import log, notices
 from rtezoo.training.splits import describe
 
@@ -28,7 +29,7 @@ def vote(
     out: str | os.PathLike[str] | None = None,
     columns: Mapping[str, str] | None = None,
     label_map: Mapping[Any, Any] | None = None,
-    encoding: str | None = None,
+    code_page: str | None = None,
     overwrite: bool = False,
     verbose: bool = True,
 ) -> Run:
@@ -38,10 +39,10 @@ def vote(
         runs: Two or more runs, or their folders.
         voting: "soft" averages the members' probabilities; "hard" counts their labels.
         weights: One weight per member, at any scale. By default they are equal.
-        dev: Labelled pairs to fit the weights on, in place of `weights`. A member whose weight
-            is 0 is left out.
+        dev: Labelled pairs to fit the weights on, in place of `weights`, and to calibrate a soft
+            vote. A member whose weight is 0 is left out.
         out: The run folder to write. With None, nothing is written.
-        columns, label_map, encoding, overwrite, verbose: As in `train`.
+        columns, label_map, code_page, overwrite, verbose: As in `train`.
     """
     if isinstance(runs, str | os.PathLike | Run) or len(runs) < 2:
         raise ConfigError(f"A vote needs a list of two or more runs, but got {runs!r}.")
@@ -54,16 +55,18 @@ def vote(
             destination.check_unused()
         members = [run if isinstance(run, Run) else load(run) for run in runs]
         _check_labels(members)
-        examples = None
+        examples, temperature = None, 1.0
         if dev is not None:
-            examples = read_examples(dev, columns=columns, label_map=label_map, encoding=encoding)
-            shares = fit_weights(members, examples)
+            examples = read_examples(dev, columns=columns, label_map=label_map, code_page=code_page)
+            shares, temperature = fit(members, examples)
         chosen = [(member, float(s)) for member, s in zip(members, shares, strict=True) if s]
         for member, share in zip(members, shares, strict=True):
             log.info(f"{_name(member)}: " + (f"weight {share:.3f}" if share else "left out"))
         if kind == "hard" and shares.max() > 0.5:
             log.warning(f"{_name(members[shares.argmax()])} outvotes all the others together.")
-        options = VoteOptions(kind, [share for _, share in chosen])
+        options = VoteOptions(
+            kind, [share for _, share in chosen], temperature if kind == "soft" else 1
+        )
         run = Run(Vote(options, [member.model for member, _ in chosen]))
         run.record["members"] = [
             {"model": m.model.name, "run": m.path and m.path.name, **m.record} for m, _ in chosen
@@ -76,8 +79,8 @@ def vote(
     return run
 
 
-def fit_weights(members: Sequence[Run], dev: Examples) -> np.ndarray:
-    """Returns the weights under which the soft vote has the least squared error on `dev`.
+def fit(members: Sequence[Run], dev: Examples) -> tuple[np.ndarray, float]:
+    """Returns the weights that give the soft vote the least squared error, and its temperature.
 
     That error (the Brier score) is convex in the weights, so its minimum is far steadier than the
     peak of accuracy, a step function that a search would overfit.
@@ -87,12 +90,10 @@ def fit_weights(members: Sequence[Run], dev: Examples) -> np.ndarray:
     labels, count = members[0].labels, len(members)
     dev = dev.with_labels(labels)
     gold = np.eye(len(labels))[dev.targets]
-    errors = np.stack(
-        [
-            (member.predict_proba(dev.pairs())[:, label_order(labels, member.model)] - gold).ravel()
-            for member in members
-        ]
+    votes = np.stack(
+        [m.predict_proba(dev.pairs())[:, label_order(labels, m.model)] for m in members]
     )
+    errors = (votes - gold).reshape(count, -1)
     gram = errors @ errors.T / len(dev)
     weights = optimize.minimize(
         lambda w: w @ gram @ w,
@@ -104,7 +105,7 @@ def fit_weights(members: Sequence[Run], dev: Examples) -> np.ndarray:
         tol=1e-12,
     ).x
     weights[weights < _NEGLIGIBLE / count] = 0
-    return weights / weights.sum()
+    return weights / weights.sum(), fit_temperature(np.average(votes, 0, weights), dev.targets)
 
 
 def _shares(weights: Sequence[float] | None, count: int) -> np.ndarray:

@@ -60,7 +60,7 @@ def test_evaluate_prints_the_runs_scores(command, lexical):
 
     assert json.loads(command("evaluate", *flags, "--json")) == scores
     assert lines[0][1] == f"{scores['accuracy']:.2%},"
-    assert lines[-1] == ["contradiction", *map(str, scores["confusion"][2])]
+    assert lines[-3] == ["contradiction", *map(str, scores["confusion"][2])]
 
 
 def test_predict_prints_one_result_per_row_in_order(command, lexical):
@@ -99,7 +99,7 @@ def test_vote_export_and_patterns(command, trained, lexical, tmp_path):
     exported = command("export", f"--model={lexical.path}", f"--out={tmp_path / 'serve'}")
     patterns = json.loads(command("patterns", f"--model={lexical.path}", "--top=2", "--json"))
 
-    assert rtezoo.load(out).evaluate(TEST) == lexical.evaluate(TEST)
+    assert rtezoo.load(out).evaluate(TEST)["confusion"] == lexical.evaluate(TEST)["confusion"]
     assert exported.strip() == str(tmp_path / "serve/1")
     assert patterns == {label: dict(found) for label, found in lexical.patterns(2).items()}
 

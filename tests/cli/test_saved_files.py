@@ -69,10 +69,10 @@ def test_each_command_reads_what_a_clean_file_holds(task, name, command, lexical
     run, labels = (ranker, [1, 0]) if task == "ranking" else (lexical, ["neutral", "entailment"])
     rows = [(*pair, labels[n % 2]) for n, pair in enumerate(TEXTS)]
     (path := tmp_path / name).write_bytes(FORMS[name]([HEADERS[task], *rows]))
-    encoding = "cp1252" if "1252" in name else None
-    given = f"--model={run.path}", f"--data={path}", *[f"--encoding={encoding}"] * bool(encoding)
+    code_page = "cp1252" if name in ("cp1252.csv", "bom.csv", "untidy.csv") else None
+    given = f"--model={run.path}", f"--data={path}", *[f"--code_page={code_page}"] * bool(code_page)
 
-    learned = read_splits(task, path, rows, None, None, None, encoding=encoding).record
+    learned = read_splits(task, path, rows, None, None, None, code_page=code_page).record
     scores = json.loads(command("evaluate", *given, "--json"))
     command("predict", *given, f"--out={tmp_path}/out.jsonl")
 
@@ -90,8 +90,8 @@ def test_a_code_page_is_asked_for_and_never_guessed(command, tmp_path):
     given = "train", f"--train={tmp_path}/a.csv", f"--out={tmp_path}/run"
 
     assert "a.csv:2: not UTF-8 text (byte 0xef)" in (message := command(*given, fails=True))
-    assert "--encoding=cp1252" in message
-    assert "no encoding 'western'" in command(*given, "--encoding=western", fails=True)
+    assert "--code_page=cp1252" in message
+    assert "no code page 'western'" in command(*given, "--code_page=western", fails=True)
 
 
 def test_training_says_what_it_read(tmp_path, capsys):

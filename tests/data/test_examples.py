@@ -64,8 +64,8 @@ def test_doubtful_labels_get_a_notice(caplog):
     assert labelled([0, 1] * 10 + [-1]).skipped == 1
     assert "row 21: skipping the rows labelled -1" in caplog.text
 
-    labelled(["yes", "no"] * 10 + ["yes."])
-    assert "row 21: no other row has the label 'yes.'" in caplog.text
+    labelled(["yes", "no"] * 10 + ["yse"])
+    assert "row 21: no other row has the label 'yse'" in caplog.text
 
 
 @pytest.mark.parametrize("word", ["NA", "n/a", "NaN", "#DIV/0!"])

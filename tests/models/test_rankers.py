@@ -5,6 +5,7 @@ import pytest
 import tensorflow as tf
 from scipy.special import expit as sigmoid
 from scipy.special import softmax
+from sklearn.metrics.pairwise import cosine_similarity
 
 import rtezoo
 from tests.models.equations import array, vectors
@@ -54,7 +55,10 @@ def lexical(model, q, a):
     rarity = np.log(np.minimum(q, len(model.spec.vocabulary)) + 2)
     w = rarity**p * np.exp(vectors(model, q) @ array(model.lexical.kernel)[:, 0])
     n, length = np.array([a.count(word) for word in q]), len(a) / 25
-    met = np.average(n / (n + np.exp(log_k) * length**b), weights=w)
+    least, k = model.options.near, np.exp(log_k) * length**b
+    cosines = cosine_similarity(vectors(model, q), vectors(model, a)).max(axis=1)
+    near = np.maximum(cosines - least, 0) / (1 - least)
+    met = np.average(np.where(n, n / (n + k), near / (1 + k)), weights=w)
     return model.options.lexical * np.exp(log_m) * met + c * np.log(length)
 
 

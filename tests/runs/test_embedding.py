@@ -22,9 +22,10 @@ def test_the_command_writes_a_vector_for_each_line_or_row_in_order(
     monkeypatch.setattr(embed, "_TEXTS_AT_ONCE", 2)
     (tmp_path / "a.txt").write_text("\r\n".join(LINES), "utf-16")
     pd.DataFrame({"id": range(5), "Sentence": LINES}).to_csv(tmp_path / "a.csv", sep=";")
+    pd.DataFrame({"text": LINES}).to_csv(tmp_path / "b.csv", index=False)
     (tmp_path / "empty.txt").touch()
 
-    for name, lines in (("a.txt", LINES), ("a.csv", LINES), ("empty.txt", [])):
+    for name, lines in (("a.txt", LINES), ("a.csv", LINES), ("b.csv", LINES), ("empty.txt", [])):
         command(
             "embed",
             f"--model={trained.path}",

@@ -38,7 +38,9 @@ class Server:
     def ask(self, body=None, path=PREDICT):
         with self.connect() as connection:
             content = json.dumps(body) if isinstance(body, dict | list) else body
-            connection.request("GET" if body is None else "POST", path, content)
+            connection.request(
+                "GET" if body is None else "POST", path, content, {"Connection": "close"}
+            )
             response = connection.getresponse()
             assert response.headers["Content-Type"] == "application/json"
             return response.status, json.load(response)
@@ -117,12 +119,13 @@ def test_status_metadata_and_labels(server, trained):
         ({"instances": ["a"]}, PREDICT, 400, "instance 0 to have the keys"),
         ({"instances": [{"premise": None, "hypothesis": ""}]}, PREDICT, 400, "to hold strings"),
         ({"inputs": {"premise": ["a"], "hypothesis": []}}, PREDICT, 400, "equally many"),
-        ({"inputs": {"premise": "a " * 5000, "hypothesis": ""}}, PREDICT, 400, "4,096 tokens"),
+        ({"inputs": {"premise": ["a " * 5000], "hypothesis": [""]}}, PREDICT, 400, "4,096 tokens"),
+        ({"inputs": {"premise": "a", "hypothesis": "b"}}, PREDICT, 400, "to be a list"),
         ({"signature_name": "rank", "inputs": {}}, PREDICT, 400, '"rank" not found'),
         ({"instances": ROWS}, "/v1/models/x:predict", 404, "not found for request: Latest(x)"),
         (None, "/v1/models/run/versions/2", 404, "Specific(run, 2)"),
         (None, "/docs", 400, "Malformed request: GET /docs"),
-        ("x" * 50_001, PREDICT, 413, "larger than 50,000 bytes"),
+        ("x" * 9_000_000, PREDICT, 413, "larger than 50,000 bytes"),
         ((b"x" * 10_001,) * 5, PREDICT, 413, "larger than 50,000 bytes"),
     ],
     ids=lambda value: str(value)[:20],

@@ -29,7 +29,7 @@ def test_the_error_weighs_each_bins_gap_by_its_size():
 def test_the_threshold_has_the_most_recall_at_the_wanted_precision():
     p, is_label = np.array([0.9, 0.8, 0.7, 0.6, 0.5, 0.4]), np.array([0, 1, 1, 1, 0, 0], bool)
 
-    assert threshold_for(0.6, p, is_label) == {"threshold": 0.6, "precision": 0.75, "recall": 1}
+    assert threshold_for(0.6, p, is_label) == {"threshold": 0.55, "precision": 0.75, "recall": 1}
     assert threshold_for(0.8, p, is_label)["threshold"] is None
 
 

@@ -30,6 +30,8 @@ def test_new_words_take_their_vectors_from_the_file():
 
     assert words == [*WORDS, "soup"]
     np.testing.assert_array_equal(matrix, np.vstack([keyed_vectors().vectors, more["soup"]]))
+    with pytest.raises(rtezoo.ConfigError, match="another vector for 'dog'"):
+        grown_model(old, old.options, (), COUNTS, keyed_vectors(["dog"]))
     with pytest.raises(rtezoo.ConfigError, match="had vectors of size 6"):
         grown_model(old, old.options, (), collections.Counter(["a"]), keyed_vectors(width=3))
 

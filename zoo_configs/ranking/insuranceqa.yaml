@@ -3,12 +3,13 @@ base: ranking/wikiqa
 options:
   units: 64
   pooling: max
-  mark_shared: false
   lexical: 0.1
+  near: 0
   bm25: 0.05
   input_dropout: 0.1
   dropout: 0
   margin: 0.1
+  hardest: false
   negatives: 5
   hard_negatives: 0.8
   epochs: 7

@@ -3,8 +3,11 @@ base: ranking/wikiqa
 options:
   units: 64
   lexical: 1
+  near: 0
   bm25: 0.02
+  mark_shared: true
   input_dropout: 0.4
+  hardest: false
   negatives: 40
   most_own: 20
   epochs: 8

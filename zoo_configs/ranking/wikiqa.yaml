@@ -3,10 +3,11 @@ options:
   units: 128
   pooling: mean
   lexical: 0.5
-  mark_shared: true
+  near: 0.4
   input_dropout: 0.2
   dropout: 0.1
   margin: 0.15
+  hardest: true
   negatives: 10
   occam_floor: 0.0001
   epochs: 6

@@ -14,6 +14,8 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
+from rtezoo.errors import DataError
+
 SEED = 1111  # SentEval's.
 SOLVER = "lbfgs"
 Grid = Sequence[float]
@@ -55,6 +57,8 @@ def path(
 
 
 def stratified(y: np.ndarray, count: int) -> Folds:
+    if (fewest := np.unique(y, return_counts=True)[1].min()) < count:
+        raise DataError(f"A label has only {fewest} examples, too few for {count} folds.")
     return list(StratifiedKFold(count, shuffle=True, random_state=SEED).split(y, y))
 
 

@@ -48,8 +48,8 @@ TASKS = {
     "TREC": Task(
         line_per_example(
             _files("TREC/{}.label", train="train_5500", test="TREC_10"),
-            r"(?:ï»¿)?(?P<gold>ABBR|DESC|ENTY|HUM|LOC|NUM):\S+ (?P<a>.*)",
-            encoding=LATIN,
+            r"(?P<gold>ABBR|DESC|ENTY|HUM|LOC|NUM):\S+ (?P<a>.*)",
+            code_page=LATIN,
         ),
         protocols.tuned_by_folds,
     ),

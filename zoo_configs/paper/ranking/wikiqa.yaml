@@ -5,7 +5,7 @@ options:
   pooling: mean
   similarity: cosine
   lexical: 0
-  mark_shared: false
+  near: 0
   input_dropout: 0.3
   dropout: 0.3
   margin: 0.15
