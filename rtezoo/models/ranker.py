@@ -112,10 +112,8 @@ class Ranker(WordModel):
         in_answer, in_question = occurrences(question_ids, answer_ids)
         answers = batch.second
         if self.options.mark_shared:
-            words = Words(words.table, words.tokens.take(answers)).marked(
-                in_question > 0, self.mark
-            )
-            answers = tf.range(tf.size(answers))
+            apart = Words(words.table, words.tokens.take(answers))
+            words, answers = apart.marked(in_question > 0, self.mark), tf.range(tf.size(answers))
         r_a, attention = self.read_answers(words, answers, asked, training)
         r_q = tf.gather(self.dropout(asked.vectors, training=training), question_of)
         scores = self.compare(r_q, self.dropout(r_a, training=training))[:, 0]

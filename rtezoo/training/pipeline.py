@@ -1,11 +1,9 @@
 """`train`: from a model's name and labelled pairs to a run."""
 
 import dataclasses
-import hashlib
 import os
 import time
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
 import keras
@@ -23,7 +21,6 @@ from rtezoo.runs.run import Run, load
 from rtezoo.tasks import TASKS, entailment
 from rtezoo.text.tokenizer import refuse_long, refusing_long_text
 from rtezoo.text.vectors import VectorSource
-from rtezoo.text.vocabulary import count_words
 from rtezoo.training import starting, strategies
 from rtezoo.training.checkpoints import Checkpoint
 from rtezoo.training.loop import Trainer
@@ -31,7 +28,6 @@ from rtezoo.training.progress import Report, notices
 from rtezoo.training.splits import Splits, read_splits
 
 DEFAULT_MODEL = "inner_attention"
-_FREQUENT_WORDS = 10
 
 
 def train(
@@ -95,14 +91,8 @@ def train(
         record = {"training": dataclasses.asdict(fitting), "data": splits.record}
         keras.utils.set_random_seed(fitting.seed)
         if isinstance(fitting, Descent):
-            given = model_options, splits.train.labels, count_words(splits.train.texts), vectors
-            if isinstance(start, WordModel):
-                run = Run(starting.grown_model(start, *given), record)
-                run.record["init"] = _digest(start.get_weights())
-            else:
-                run = Run(starting.new_model(entry, *given), record)
-            if run.model.spec.pretrained:
-                run.record["vectors"] = _describe_vectors(run.model)
+            begun, origins = starting.begin(entry, model_options, splits.train, vectors, start)
+            run = Run(begun, record | origins)
             _descend(run, splits, fitting, devices, destination, verbose)
         else:
             if destination:
@@ -117,8 +107,6 @@ def train(
         run.metrics["dev"] = run.evaluate(splits.dev, questions=policy)
         if splits.test is not None:
             run.metrics["test"] = run.evaluate(splits.test, questions=policy)
-        if isinstance(vectors, str | os.PathLike):
-            run.record["vectors"]["source"] = Path(vectors).name
         if destination:
             run.save(destination)
     return run
@@ -176,16 +164,3 @@ def _identity(run: Run) -> dict[str, Any]:
         "the vectors": run.record.get("vectors", {}).get("sha256"),
         "init": run.record.get("init"),
     }
-
-
-def _describe_vectors(model: Any) -> dict[str, str]:
-    """`frequent` tells vector files apart, whichever rarer words the training text has."""
-    matrix = model.word_vectors().matrix
-    return {"sha256": _digest([matrix]), "frequent": _digest([matrix[:_FREQUENT_WORDS]])}
-
-
-def _digest(arrays: Iterable[Any]) -> str:
-    digest = hashlib.sha256()
-    for array in arrays:
-        digest.update(array.tobytes())
-    return digest.hexdigest()[:12]

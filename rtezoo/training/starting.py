@@ -2,37 +2,55 @@
 
 import collections
 import dataclasses
+import hashlib
+import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from rtezoo import registry
+from rtezoo.data.examples import Examples
 from rtezoo.errors import ConfigError
 from rtezoo.models import building
 from rtezoo.models.base import Spec
 from rtezoo.models.words import WordModel
 from rtezoo.text.tokenizer import as_tensor
 from rtezoo.text.vectors import Vectors, VectorSource, load_vectors
-from rtezoo.text.vocabulary import Vocabulary
+from rtezoo.text.vocabulary import Vocabulary, count_words
 from rtezoo.training.progress import log
 
 Counts = collections.Counter[str]
 _SAME = "Give the --vectors that it had, or none."
 
 
-def new_model(
+def begin(
     entry: registry.Entry,
     options: Any,
-    labels: tuple[str, ...],
-    counts: Counts,
+    train: Examples,
     vectors: VectorSource | None,
-) -> Any:
-    """Returns an untrained model that knows the counted words."""
-    loaded = None if vectors is None else load_vectors(vectors, counts, options.frequent_words)
-    model = building.assemble(entry, options, labels, _by_count(counts), loaded)
+    old: Any = None,
+) -> tuple[Any, dict[str, Any]]:
+    """Returns a model for `train`, grown from any `old` one, and a record of its origins."""
+    counts = count_words(train.texts)
+    origins: dict[str, Any] = {}
+    model: Any
+    if old is None:
+        loaded = None if vectors is None else load_vectors(vectors, counts, options.frequent_words)
+        model = building.assemble(entry, options, train.labels, _by_count(counts), loaded)
+    else:
+        model = grown_model(old, options, train.labels, counts, vectors)
+        origins["init"] = _digest(old.get_weights())
     _log_coverage(model.spec, counts)
-    return model
+    if model.spec.pretrained:
+        matrix = model.word_vectors().matrix
+        origins["vectors"] = {
+            "source": Path(vectors).name if isinstance(vectors, str | os.PathLike) else None,
+            "sha256": _digest([matrix]),
+            "frequent": _digest([matrix[:10]]),  # The same, whichever rare words the text has.
+        }
+    return model, origins
 
 
 def grown_model(
@@ -70,7 +88,6 @@ def grown_model(
     if labels:
         _keep_labels(old, model)
     log.info(f"Starting from a trained {old.name}, with {len(new):,} new words.")
-    _log_coverage(model.spec, counts)
     return model
 
 
@@ -135,3 +152,10 @@ def _keep_labels(old: WordModel, model: WordModel) -> None:
             for new, trained in zip(weights, old.classifier.get_weights(), strict=True):
                 new[..., place] = trained[..., theirs.index(label.casefold())]
     model.classifier.set_weights(weights)
+
+
+def _digest(arrays: Sequence[np.ndarray]) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(array.tobytes())
+    return digest.hexdigest()[:12]

@@ -51,6 +51,16 @@ def test_the_loss_is_each_questions_mean_hinge_and_occam_penalty(hardest):
     assert trainer.run_epoch() == pytest.approx(np.mean(expected), rel=1e-5)
 
 
+def test_huge_scores_give_a_finite_loss_and_finite_weights():
+    model, options, examples = tiny("gru_ranker", lexical=1e5), Ranking(), read_questions(FAQ)
+    parts = ranking.make_loss(examples, options), ranking.make_batches(examples, model, options)
+
+    loss = Trainer(model, *parts, options, tf.distribute.get_strategy()).run_epoch()
+
+    assert max(rtezoo.Run(model).predict(FAQ)) > 1e4
+    assert np.isfinite(loss) and all(np.isfinite(weight).all() for weight in model.get_weights())
+
+
 @pytest.mark.parametrize("hard", [0, 1])
 def test_negatives_are_a_questions_own_and_then_drawn_anew_and_never_right(hard):
     own = [(FAQ[0][0], "No.", 0), (FAQ[0][0], FAQ[1][1], 1)]
