@@ -57,7 +57,7 @@ setup(
             "huggingface-hub",
             "onnx",
             "onnxruntime",
-            "tokenizers",
+            "tokenizers>=1",
             "torch",
         ],
         "dev": [

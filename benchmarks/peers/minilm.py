@@ -12,8 +12,9 @@ _REPOSITORY, _BATCH = "Xenova/all-MiniLM-L6-v2", 32
 
 
 def encoder() -> Callable[[Sequence[str]], np.ndarray]:
-    tokenizer = Tokenizer.from_file(hf_hub_download(_REPOSITORY, "tokenizer.json"))
-    tokenizer.no_padding()
+    settings = Tokenizer.from_file(hf_hub_download(_REPOSITORY, "tokenizer.json"))
+    settings.padding = None
+    tokenizer = settings.compile()
     session = onnxruntime.InferenceSession(hf_hub_download(_REPOSITORY, "onnx/model.onnx"))
 
     def mean_states(batch: list[list[int]]) -> np.ndarray:

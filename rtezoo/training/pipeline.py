@@ -144,6 +144,7 @@ def _descend(
         )
     batches = task.make_batches(splits.train, model, options)
     loss = task.make_loss(splits.train, options)
+    splits.train.texts.clear()  # The batches hold their ids, and millions of texts take gigabytes.
     report = Report(options.epochs, task.METRIC, destination.logs if destination else None, verbose)
     trainer = Trainer(model, loss, batches, options, strategy, checkpoint)
     history = trainer.fit(lambda: task.watch(model, run.decide, splits.dev, options), report)
