@@ -102,7 +102,7 @@ def _overview() -> str:
     lines = [f"  {name:10}{str(_command(name).__doc__).splitlines()[0]}" for name in COMMANDS]
     return "\n".join(
         [
-            "Train, combine and export compact sentence-pair models.\n",
+            "Train, compare and serve compact sentence-pair models.\n",
             "Usage: rtezoo COMMAND [--flag=value ...]\n",
             *lines,
             "\nA command's flags: rtezoo COMMAND --help",

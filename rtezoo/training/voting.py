@@ -62,6 +62,10 @@ def vote(
         chosen = [(member, float(s)) for member, s in zip(members, shares, strict=True) if s]
         for member, share in zip(members, shares, strict=True):
             log.info(f"{_name(member)}: " + (f"weight {share:.3f}" if share else "left out"))
+        if kind == "soft" and examples is None:
+            log.info(
+                "Without --dev the vote is not calibrated: it will be less sure than it should."
+            )
         if kind == "hard" and shares.max() > 0.5:
             log.warning(f"{_name(members[shares.argmax()])} outvotes all the others together.")
         options = VoteOptions(
