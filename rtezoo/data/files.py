@@ -56,7 +56,7 @@ def read_lines(path: Path, code_page: str | None = None) -> Iterator[str]:
     """
     number = 0
     with open_bytes(path) as stream:
-        encoding = json.detect_encoding(stream.peek(4))
+        encoding: str = json.detect_encoding(stream.peek(4))
         if code_page and encoding == "utf-8" and not _is_utf8(path):
             encoding = code_page
         try:
