@@ -51,7 +51,7 @@ def test_a_packing_visits_each_token_once_in_reading_order(rows, reverse):
 
     ordered = [row[::-1] if reverse else row for row in sorted(rows, key=len, reverse=True)]
     expected = [[row[t] for row in ordered if t < len(row)] for t in range(len(ordered[0]))]
-    assert [steps.read(t).numpy().tolist() for t in range(steps.size())] == expected
+    assert [steps.read(t).numpy().tolist() for t in range(len(packing.sizes))] == expected
 
 
 @given(sentence)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import MultiLabelBinarizer, StandardScaler
+from sklearn.preprocessing import MultiLabelBinarizer, StandardScaler, normalize
 
 import rtezoo
 from benchmarks.peers.in_sklearn import describe
@@ -82,7 +82,8 @@ def test_the_model_is_the_regression_that_an_exact_solver_finds(two_labels):
     expected = exact.fit(design, targets).predict_proba(design)
 
     assert len(run.model.spec.vocabulary) == design.shape[1] - scaled.shape[1]
-    np.testing.assert_allclose(run.predict_proba(row[:2] for row in rows), expected, atol=0.02)
+    uncalibrated = run.predict_proba(row[:2] for row in rows) ** run.model.spec.temperature
+    np.testing.assert_allclose(normalize(uncalibrated, "l1"), expected, atol=0.02)
 
 
 def test_filtration_keeps_the_frequent_patterns_with_the_highest_chi_squared():
