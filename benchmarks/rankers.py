@@ -88,7 +88,7 @@ TABLES = [
         "InsuranceQA V2, pools of 100",
         "p_at_1",
         {"insuranceqa": Column("Default", _INSURANCE, "insuranceqa", 1)},
-        models=[("gru_ranker", False), ("iarnn_word", False), ("iarnn_gate", False)],
+        models=[model for model in MODELS if not model[1]],
     ),
 ]
 
