@@ -33,7 +33,6 @@ def run(values: flags.FlagValues) -> None:
         raise ConfigError(f"{out}: end the name in .npy, NumPy's format.")
     rows = read_texts(source, TEXTS, **common.table(values))
     trained = common.open_run(values)
-    trained.model.check_embeds()
     with output.writing_array(out, trained.embed([])) as array:
         while chunk := list(itertools.islice(rows, _TEXTS_AT_ONCE)):
             trained.check_lengths((row.first, row.where) for row in chunk)

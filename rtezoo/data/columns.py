@@ -37,7 +37,7 @@ class Columns:
         """Tells whether a row of cells names the columns."""
         if self.numbered:
             usual = {*chain(*self.layout.text_names, *self.layout.label_names)}
-            return len(usual.intersection(map(_plain, cells))) >= len(self.layout.texts)
+            return len(usual.intersection(map(plain_name, cells))) >= len(self.layout.texts)
         return self._sentence_places(cells) is not None
 
     def sentences(self, names: Sequence[str], where: str) -> list[int]:
@@ -107,10 +107,11 @@ class Columns:
         if role in self._given:
             return _named(self._given[role], names)
         taken = {place for column in self._given.values() for place in _named(column, names)}
-        return [i for i, name in enumerate(names) if i not in taken and _plain(name) in usual]
+        return [i for i, name in enumerate(names) if i not in taken and plain_name(name) in usual]
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
+    """Returns a name without what people type differently: case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
@@ -118,7 +119,7 @@ def _named(column: str, names: Sequence[str]) -> list[int]:
     if column.isdecimal():
         return [int(column) - 1] if int(column) <= len(names) else []
     exact = [i for i, name in enumerate(names) if name == column]
-    return exact or [i for i, name in enumerate(names) if _plain(name) == _plain(column)]
+    return exact or [i for i, name in enumerate(names) if plain_name(name) == plain_name(column)]
 
 
 def _only(role: str, places: list[int], names: Sequence[str], where: str) -> int:

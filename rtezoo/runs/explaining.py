@@ -1,6 +1,6 @@
 """What one prediction rests on."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,11 +8,11 @@ import numpy as np
 from rtezoo.errors import DataError
 from rtezoo.models.base import PairModel
 from rtezoo.models.evidence import Evidence, Grid
+from rtezoo.tasks import Decide
 from rtezoo.text.tokenizer import EMPTY, as_tensor
 from rtezoo.text.vocabulary import split_words
 
 MOST_TOKENS = 1024  # Of each text. The work, and the picture, grow with the square.
-Decide = Callable[[Iterable[tuple[str, str]]], Sequence[np.ndarray]]
 
 
 class Explanation(NamedTuple):

@@ -64,8 +64,9 @@ def transfer(
             words = count_words(list({s for of in examples.values() for s in _sentences(of)}))
             encoders["averaged vectors"] = control.averaged(load_vectors(vectors, words))
         if controls and isinstance(run, Run):
-            own: Any = run.model
-            encoders.setdefault("averaged vectors", control.averaged(own.word_vectors()))
+            if vectors is None:
+                own: Any = run.model
+                encoders["averaged vectors"] = control.averaged(own.word_vectors())
             encoders["untrained"] = control.untrained(run)
         (_, results), *others = _evaluate(encoders, examples, folds, verbose).items()
     for task, scores in results.items() if others else ():

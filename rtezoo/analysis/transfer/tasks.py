@@ -1,12 +1,12 @@
 """The transfer tasks: where each one's examples are, and which protocol scores them."""
 
-import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from rtezoo.analysis.transfer import protocols
 from rtezoo.analysis.transfer.retrieval import RECALLS, retrieval
 from rtezoo.data import senteval
+from rtezoo.data.columns import plain_name
 from rtezoo.data.senteval import LATIN, file_per_label, line_per_example
 from rtezoo.errors import ConfigError, suggest
 
@@ -106,14 +106,13 @@ TASKS = {
 
 def named(names: Iterable[str]) -> list[str]:
     """Returns the tasks' own names for `names`, in which case and punctuation do not matter."""
-
-    def plain(name: str) -> str:
-        return re.sub(r"[\W_]", "", name.casefold())
-
     known = {
-        plain(each): name for name, task in TASKS.items() for each in (task.alias, name) if each
+        plain_name(each): name
+        for name, task in TASKS.items()
+        for each in (task.alias, name)
+        if each
     }
     for name in (names := list(names)):
-        if plain(name) not in known:
+        if plain_name(name) not in known:
             raise ConfigError(f"There is no transfer task {name!r}. {suggest(name, TASKS)}")
-    return list(dict.fromkeys(known[plain(name)] for name in names))
+    return list(dict.fromkeys(known[plain_name(name)] for name in names))
