@@ -19,6 +19,7 @@ _SPELLINGS = {  # What word processors and treebanks write, and what vector file
     "[‘’]": "'",
     "[“”]|``|''": '"',
     r"[^\P{Z} ]|\p{Cc}": " ",  # Other spaces. A match costs time, so plain ones are left alone.
+    r"'([a-z]{1,2}[^\P{Latin}a-z])": r"' \1",  # Or RE2's ASCII \b finds a clitic in 'mère'.
 }
 _SET_APART = "|".join(
     [

@@ -19,6 +19,8 @@ def tokens_of(text):
         ("It costs $3.50... or 1,000?", "it costs $ 3.50 ... or 1,000 ?"),
         ("She doesn’t like Bob's T-shirt", "she does n't like bob 's t - shirt"),
         ("does n't like bob 's", "does n't like bob 's"),
+        ("'mère' or 'sí', José's", "' mère ' or ' sí ' , josé 's"),
+        ("it's狗", "it 's 狗"),
         ("“Hi” ``there''", '" hi " " there "'),
         ("cafe\u0301\u00a0ＣＡＦÉ", "café café"),
         ("\ufeffsoft\u00adware\x00bug", "software bug"),
