@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 RTEZOO = [sys.executable, "-m", "rtezoo"]
+_SPAWN = multiprocessing.get_context("spawn")
 _held: list[Any] = []
 
 
@@ -25,7 +26,7 @@ class Remote:
     """
 
     def __init__(self, kind: str) -> None:
-        self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+        self._pool = ProcessPoolExecutor(1, _SPAWN)
         self._made = self._pool.submit(_make, kind)
 
     def __call__(self, method: str, *arguments: Any) -> Any:
@@ -53,6 +54,12 @@ def _make(kind: str) -> int:
 
 def _call(method: str, *arguments: Any) -> Any:
     return getattr(_held[0], method)(*arguments)
+
+
+def one_to_a_core() -> ProcessPoolExecutor:
+    """Returns a pool of single-threaded workers, which gets through many small runs the soonest."""
+    os.environ["TF_NUM_INTRAOP_THREADS"] = os.environ["TF_NUM_INTEROP_THREADS"] = "1"
+    return ProcessPoolExecutor(mp_context=_SPAWN)
 
 
 class Cost(NamedTuple):

@@ -8,17 +8,15 @@ under --work is kept while its recipe is unchanged, so this can be interrupted.
 
 import dataclasses
 import json
-import multiprocessing
-import os
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from absl import app, flags
 
 import rtezoo
+from benchmarks.processes import one_to_a_core
 from benchmarks.tables import markdown, minutes, spread, write_section
 from rtezoo import registry
 from rtezoo.cli.startup import start_tensorflow
@@ -102,12 +100,11 @@ class Job(NamedTuple):
 
 
 def main(_: Sequence[str]) -> None:
-    os.environ["TF_NUM_INTRAOP_THREADS"] = os.environ["TF_NUM_INTEROP_THREADS"] = "1"
     tables = {name: table for table in TABLES for name in table.columns}
-    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+    with one_to_a_core() as pool:
         wanted = [(name, model) for name in ONLY.value or tables for model in tables[name].models]
         work = [job for n, model in wanted for job in jobs(n, tables[n].columns[n], *model)]
-        list(pool.map(measure, work))
+        list(pool.map(measure, reversed(work)))  # The longest first, so that no core idles.
     if ONLY.value is None:
         write_section("rankers", "\n\n".join(map(report, TABLES)))
 
@@ -127,7 +124,7 @@ def measure(job: Job) -> None:
     recipe, path = [*map(dataclasses.asdict, parts)], job.out.with_suffix(".json")
     if path.exists() and json.loads(path.read_bytes())["recipe"] == recipe:
         return
-    began, (train, dev, test) = time.perf_counter(), job.files
+    began, (train, dev, test) = time.process_time(), job.files
     run = rtezoo.train(
         job.model,
         train=train,
@@ -140,7 +137,7 @@ def measure(job: Job) -> None:
         verbose=False,
         **job.options,
     )
-    result = {**run.metrics, "seconds": time.perf_counter() - began, "recipe": recipe}
+    result = {**run.metrics, "seconds": time.process_time() - began, "recipe": recipe}
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(result))
     print(path, f"dev MAP {result['dev']['map']:.4f}, {result['seconds']:.0f} s", flush=True)
@@ -169,7 +166,7 @@ def report(table: Table) -> str:
         max(r["seconds"] for model in table.models for r in results[name, model])
         for name in table.columns
     )
-    rows.append(["Slowest run, one core", *map(minutes, slowest), *["–"] * bool(published)])
+    rows.append(["Slowest run, CPU time", *map(minutes, slowest), *["–"] * bool(published)])
     header = [f"Test {RANK_METRICS[metric]}", *(c.title for c in table.columns.values())]
     header += ["Published"] * bool(published)
     counts = f"{test['questions']:,} questions scored, {test['left_out']:,} left out"

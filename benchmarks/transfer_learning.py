@@ -7,11 +7,8 @@ so this can be interrupted; delete the folder to measure anew.
 """
 
 import json
-import multiprocessing
-import os
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +16,7 @@ import numpy as np
 from absl import app, flags
 
 import rtezoo
+from benchmarks.processes import one_to_a_core
 from benchmarks.tables import markdown, minutes, spread, write_section
 from rtezoo import pretrained
 from rtezoo.cli.startup import start_tensorflow
@@ -40,13 +38,12 @@ class Job(NamedTuple):
 
 
 def main(_: Sequence[str]) -> None:
-    os.environ["TF_NUM_INTRAOP_THREADS"] = os.environ["TF_NUM_INTEROP_THREADS"] = "1"
     start_tensorflow()
     jobs = [*wikiqa_jobs(), *sick_jobs()]
     paths = [
         Path(WORK.value, f"{job.table} {job.row} {job.arguments['seed']}.json") for job in jobs
     ]
-    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+    with one_to_a_core() as pool:
         results = list(pool.map(measure, jobs, paths))
     for table, metric, scale, digits in (("sick", "accuracy", 100, 1), ("wikiqa", "map", 1, 3)):
         rows = []
@@ -55,7 +52,7 @@ def main(_: Sequence[str]) -> None:
             scores = ([scale * r[split][metric] for r in own] for split in ("dev", "test"))
             slowest = minutes(max(r["seconds"] for r in own))
             rows.append([row, *(spread(each, digits) for each in scores), slowest])
-        write_section(table, markdown(["Training", "Dev", "Test", "Time, one core"], rows, 3))
+        write_section(table, markdown(["Training", "Dev", "Test", "CPU time"], rows, 3))
 
 
 def sick_jobs() -> Iterator[Job]:
@@ -99,9 +96,9 @@ def wikiqa_jobs() -> Iterator[Job]:
 def measure(job: Job, path: Path) -> dict[str, Any]:
     if not path.exists():
         start_tensorflow()
-        began = time.perf_counter()
+        began = time.process_time()
         metrics = rtezoo.train(**job.arguments, verbose=False).metrics
-        path.write_text(json.dumps({**metrics, "seconds": time.perf_counter() - began}))
+        path.write_text(json.dumps({**metrics, "seconds": time.process_time() - began}))
         print(path.stem, flush=True)
     return json.loads(path.read_bytes())
 
