@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from rtezoo.analysis import report
+from rtezoo.analysis import pages, report
 from rtezoo.data.tables import Source
 from rtezoo.errors import ConfigError
 from rtezoo.runs.folder import EXPORT
@@ -48,8 +48,8 @@ def compare(
     """
     if isinstance(runs, str | os.PathLike | Run) or not runs:
         raise ConfigError(f"Expected a list of runs to compare, but got {runs!r}.")
-    if out is not None and Path(out).suffix.lower() not in (".html", ".htm"):
-        raise ConfigError(f"{out}: end the report's name in .html.")
+    if out is not None:
+        pages.check_name(Path(out), (".html", ".htm"))
     given = map(as_run, runs)
     opened = list({run.path.resolve() if run.path else run: run for run in given}.values())
     if len({run.model.task for run in opened}) > 1:

@@ -1,36 +1,39 @@
 """A comparison as a table, and as one self-contained HTML page."""
 
+import functools
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from rtezoo import figures
 from rtezoo.analysis import pages
 from rtezoo.data.output import writing
 
-_METRICS = {"accuracy": ("accuracy", "pairs", "{:.2%}"), "map": ("MAP", "questions", "{:.4f}")}
+_UNITS = {"accuracy": "pairs", "map": "questions"}
 
 
 def table(comparison: Mapping[str, Any]) -> tuple[list[str], list[list[str]]]:
     """Returns a header, and a row for each model and for the baseline."""
-    metric, _, form = _METRICS[comparison["metric"]]
+    metric = figures.TITLES[comparison["metric"]]
+    form = functools.partial(figures.figure, comparison["metric"])
     header = ["model", metric, "95% interval", "p against best", "parameters", "MB", "pairs/s"]
     rows = []
     for model in (*comparison["models"], comparison["baseline"]):
-        name, score, p = model["name"], form.format(model["score"]), model["p_value"]
+        name, score, p = model["name"], form(model["score"]), model["p_value"]
         if model.get("spread") is not None:
             name += f" ({len(model['runs'])} seeds)"
-            score += f" ± {form.format(model['spread'])}"
+            score += f" ± {form(model['spread'])}"
         costs = ["–"] * 3
         if "parameters" in model:
             size = f"{model['bytes'] / 1e6:.1f}" if model["bytes"] else "–"
             costs = [f"{model['parameters']:,}", size, f"{model['pairs_per_second']:,.0f}"]
         chance = "best" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
-        rows.append([name, score, " to ".join(map(form.format, model["interval"])), chance, *costs])
+        rows.append([name, score, " to ".join(map(form, model["interval"])), chance, *costs])
     return header, rows
 
 
 def subject(comparison: Mapping[str, Any]) -> str:
-    return f"{comparison['units']:,} {_METRICS[comparison['metric']][1]} of {comparison['data']}"
+    return f"{comparison['units']:,} {_UNITS[comparison['metric']]} of {comparison['data']}"
 
 
 def write(comparison: Mapping[str, Any], path: Path) -> None:
@@ -62,7 +65,7 @@ def _speed_plot(comparison: Mapping[str, Any]) -> str:
         axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.xaxis.set_minor_formatter(ticker.NullFormatter())
-        axes.set(xlabel="pairs/s", ylabel=_METRICS[comparison["metric"]][0])
+        axes.set(xlabel="pairs/s", ylabel=figures.TITLES[comparison["metric"]])
         names = [model["name"] for model in models]
         figure.legend(marks, names, loc="outside right upper", frameon=False)
         return pages.inline(figure)
@@ -70,7 +73,7 @@ def _speed_plot(comparison: Mapping[str, Any]) -> str:
 
 def _curves(comparison: Mapping[str, Any]) -> str:
     trained = [(n, model) for n, model in enumerate(comparison["models"]) if model["history"]]
-    titles = {"loss": "training loss", "dev": f"dev {_METRICS[comparison['metric']][0]}"}
+    titles = {"loss": "training loss", "dev": f"dev {figures.TITLES[comparison['metric']]}"}
     with pages.figure(8, 3) as figure:
         for axes, (key, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
             for number, model in trained:

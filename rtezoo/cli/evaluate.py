@@ -10,7 +10,8 @@ from typing import Any
 from absl import flags
 
 from rtezoo.cli import common
-from rtezoo.cli.tables import RANK_METRICS, headline, print_table
+from rtezoo.cli.tables import headline, print_table
+from rtezoo.figures import RANKING, figure
 
 
 def define(values: flags.FlagValues) -> None:
@@ -41,8 +42,8 @@ def run(values: flags.FlagValues) -> None:
 def _print_baselines(name: str, scores: Mapping[str, Any]) -> None:
     rankers = {name: scores, "BM25": scores["baselines"]["bm25"]}
     rankers["chance"] = scores["baselines"]["chance"]
-    rows = ([each, *(f"{of[key]:.4f}" for key in RANK_METRICS)] for each, of in rankers.items())
-    print_table(["ranker", *RANK_METRICS.values()], rows, numbers=len(RANK_METRICS))
+    rows = ([each, *(figure(key, of[key]) for key in RANKING)] for each, of in rankers.items())
+    print_table(["ranker", *RANKING.values()], rows, numbers=len(RANKING))
 
 
 def _print_classes(scores: Mapping[str, Any]) -> None:
@@ -50,7 +51,7 @@ def _print_classes(scores: Mapping[str, Any]) -> None:
     print_table(
         ["label", *measures, "pairs"],
         (
-            [name, *(f"{of[m]:.2%}" for m in measures), of["examples"]]
+            [name, *(figure(m, of[m]) for m in measures), of["examples"]]
             for name, of in classes.items()
         ),
         numbers=4,

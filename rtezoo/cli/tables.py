@@ -10,7 +10,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-RANK_METRICS = {"map": "MAP", "mrr": "MRR", "p_at_1": "P@1"}
+from rtezoo import figures
+
 _WORDS = {"f1": "F1", "ap": "AP", "pearson": "Pearson", "spearman": "Spearman"}
 _POLICIES = {
     "answerable": "questions with a right answer ({:,} without one left out)",
@@ -39,14 +40,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], numbers: i
 
 def headline(scores: Mapping[str, Any]) -> str:
     skipped = f" ({scores['skipped']:,} unlabelled rows skipped)" if scores["skipped"] else ""
+    shown = ", ".join(figures.titled(key, scores[key]) for key in figures.TITLES if key in scores)
     if "map" in scores:
-        figures = ", ".join(f"{name} {scores[key]:.4f}" for key, name in RANK_METRICS.items())
         which = _POLICIES[scores["policy"]].format(scores["left_out"])
-        return f"{figures} on {scores['questions']:,} {which}{skipped}"
-    return (
-        f"accuracy {scores['accuracy']:.2%}, macro F1 {scores['macro_f1']:.2%} "
-        f"on {scores['examples']:,} pairs{skipped}"
-    )
+        return f"{shown} on {scores['questions']:,} {which}{skipped}"
+    return f"{shown} on {scores['examples']:,} pairs{skipped}"
 
 
 def print_outcome(metrics: Mapping[str, Any], out: str) -> None:

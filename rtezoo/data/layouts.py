@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 Pair = tuple[str, str]
-TEACHER = "teacher_"  # How the columns that `label` adds begin.
 
 
 class Layout(NamedTuple):

@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 
 from rtezoo.data.cells import cell_text
 from rtezoo.data.columns import plain_name
-from rtezoo.data.layouts import TEACHER
 from rtezoo.data.tables import Row
 from rtezoo.errors import DataError
 from rtezoo.text.labels import label_key
 
-PROBABILITY, SCORE, AUGMENTATION = (TEACHER + end for end in ("p_{}", "score", "augmentation"))
+PROBABILITY, SCORE, AUGMENTATION = "teacher_p_{}", "teacher_score", "teacher_augmentation"
 _PROBABILITY = re.compile(r"\s*teacher[\s_.-]+p[\s_.-](.+)", re.IGNORECASE)
 _ROUNDING = 0.05  # By how much a row's probabilities may miss a sum of 1.
 

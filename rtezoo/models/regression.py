@@ -13,6 +13,7 @@ from sklearn.feature_selection import chi2
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
+from rtezoo import figures
 from rtezoo.models.base import Labelled, Spec
 from rtezoo.models.feature_lr import C_GRID, FeatureLR, LROptions
 from rtezoo.models.features import SIMILARITIES, Features, extract
@@ -49,7 +50,7 @@ def fit(
         _assign(model, regression, scaler)
         logits = np.concatenate([model.network(batch) for batch in dev_batches])
         accuracy = np.mean(logits.argmax(axis=1) == dev.targets)
-        log.info(f"C {c:g}  dev accuracy {accuracy:.2%}")
+        log.info(f"C {c:g}  dev {figures.titled('accuracy', accuracy)}")
         if accuracy > best:
             best, kept = accuracy, model.get_weights()
             model.options = dataclasses.replace(options, c=c)

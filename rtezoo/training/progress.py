@@ -11,6 +11,8 @@ import tensorflow as tf
 from rich import progress
 from rich.console import Console
 
+from rtezoo import figures
+
 log = logging.getLogger("rtezoo")
 
 Advance = Callable[[float, float, float], None]
@@ -85,7 +87,7 @@ class Report:
         parts = [
             f"epoch {result['epoch']}/{self.epochs}",
             f"loss {result['loss']:.3f}",
-            f"dev accuracy {dev:.2%}" if self.metric == "accuracy" else f"dev MAP {dev:.4f}",
+            f"dev {figures.titled(self.metric, dev)}",
             *([f"Occam n {result['occam_weight']:.3g}"] if "occam_weight" in result else []),
             f"{result['pairs_per_second']:,.0f} pairs/s",
         ]

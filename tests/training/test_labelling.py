@@ -44,6 +44,9 @@ def test_text_like_a_formula_is_safe_in_the_table_and_exact_in_training(lexical,
 
     assert "\n'=SUM(A1)" in (tmp_path / name).read_text()
     assert list(entailment.read(tmp_path / name, "train").pairs()) == pairs
+    retyped = (tmp_path / name).read_text().replace("teacher_", "Teacher ")
+    (tmp_path / name).write_text(retyped)
+    assert list(entailment.read(tmp_path / name, "train").pairs()) == pairs
 
 
 def test_a_blank_answer_in_an_faq_is_not_labelled_right(ranker, tmp_path):
