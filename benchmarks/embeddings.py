@@ -5,7 +5,6 @@
 The first run is the one that is timed, and left untrained. Scores under --work are kept.
 """
 
-import functools
 import json
 import time
 from collections.abc import Callable, Sequence
@@ -18,7 +17,6 @@ from absl import app, flags
 
 import rtezoo
 from benchmarks.peers.case import BATCH, Case, Job
-from benchmarks.processes import Remote
 from benchmarks.tables import markdown, minutes, write_section
 from benchmarks.timing import in_turns, seconds
 from rtezoo.cli.common import mapping
@@ -97,6 +95,7 @@ def probe_race(runs: dict[str, Any]) -> str:
 def embedding_race(runs: dict[str, Any]) -> str:
     """Times the first run from raw text, its twins in other libraries, and a small transformer."""
     from benchmarks.peers import minilm
+    from benchmarks.twins import Field
     from rtezoo.analysis.transfer import protocols, suite
 
     run, examples = next(iter(runs.values())), suite.read_tasks(DATA.value, ["STS-B"])
@@ -108,12 +107,11 @@ def embedding_race(runs: dict[str, Any]) -> str:
         f"rtezoo `{run.model.name}`": lambda: seconds(lambda: run.embed(texts)),
         minilm.TITLE: lambda: seconds(lambda: transformer(texts)),
     }
-    for module in ("in_torch", "in_onnx"):
-        library = Remote("benchmarks.peers.library:Library")
-        for peer, vectors in library("load", module, case).items():
-            np.testing.assert_allclose(vectors, expected, atol=1e-4, err_msg=peer)
-            timers[peer] = functools.partial(library, "time", peer)
-        library("take", case.example)
+    field = Field()
+    for peer, vectors in field.load(case, ("in_torch", "in_onnx")).items():
+        np.testing.assert_allclose(vectors, expected, atol=1e-4, err_msg=peer)
+    peers = field.finalists(case.example, 4, each_library=True)
+    timers |= peers
     rates = {name: len(texts) / taken for name, taken in in_turns(timers, _SECONDS).items()}
 
     def quality(encoder: Any) -> list[str]:
@@ -123,10 +121,6 @@ def embedding_race(runs: dict[str, Any]) -> str:
 
     ours, small = list(rates)[:2]
     scores = {ours: quality(run.embed), small: quality(transformer)}
-    fastest = (
-        max((p for p in list(rates)[2:] if p.startswith(of)), key=rates.__getitem__)
-        for of in ("PyTorch", "ONNX")
-    )
     rows = (
         [
             name,
@@ -134,7 +128,7 @@ def embedding_race(runs: dict[str, Any]) -> str:
             f"{rates[ours] / rates[name]:.1f}x",
             *scores.get(name, ["the same"] * 2),
         ]
-        for name in (ours, *fastest, small)
+        for name in (ours, *peers, small)
     )
     header = ["Encoder", "Sentences/s", "rtezoo's lead", "STS-B, probe", "STS-B, cosine"]
     return markdown(header, rows, 4)

@@ -1,17 +1,15 @@
 """Plots accuracy against speed for the zoo, the packaged model and two small transformers.
 
-    python -m benchmarks.frontier --test=snli_test.jsonl --runs=runs/results
+    python -m benchmarks.frontier --data=FOLDER
 
---runs is the folder that `benchmarks.results` filled. docs/results.md describes the method.
+FOLDER is that of `benchmarks.speed`. The zoo's accuracy is read from the entailment table of
+docs/results.md, which also has the method.
 """
 
 import functools
-import importlib
-import multiprocessing
 import os
 import tempfile
-from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,98 +19,105 @@ from matplotlib import ticker
 from matplotlib.figure import Figure
 
 import rtezoo
-from benchmarks.tables import DOCS, markdown, write_section
-from benchmarks.timing import in_turns, seconds
+from benchmarks.processes import Remote
+from benchmarks.tables import DOCS, markdown, read_table, write_section
+from benchmarks.timing import in_turns
 from rtezoo import pretrained
 from rtezoo.cli.startup import start_tensorflow
 from rtezoo.data.examples import read_examples
-from rtezoo.runs.folder import EXPORT
+from rtezoo.data.layouts import Pair
 
-TEST = flags.DEFINE_string("test", None, "SNLI's test set.", required=True)
-RUNS = flags.DEFINE_string("runs", "runs/results", "A folder with a run for each model.")
+DATA = flags.DEFINE_string("data", None, "The folder of the data sets.", required=True)
 WORK = flags.DEFINE_string("work", "runs/frontier", "Where the ONNX files go.")
 
 TRANSFORMERS = ("cross-encoder/nli-deberta-v3-xsmall", "cross-encoder/nli-MiniLM2-L6-H768")
-_GROUPS = {
-    "Transformers in ONNX Runtime int8, trained on all of SNLI": ("#b3502d", "s"),
-    "Packaged, distilled": ("#157347", "*"),
-    "The zoo, trained on 69,000 pairs": ("#3465a4", "o"),
-}
-_NAMED = ("fast_align", "match_lstm", "inner_attention", "feature_lr", "vote")
-_predictors: dict[str, Any] = {}
+_LANES = 1, os.cpu_count() or 1
+_NAMED = ("fast_align", "match_lstm", "infersent_hconvnet", "feature_lr")
+
+
+class Group(NamedTuple):
+    """Models that are drawn alike, and the module of `benchmarks.peers` that runs them."""
+
+    title: str
+    module: str
+    colour: str
+    marker: str
+
+
+_LARGE = Group(
+    "Transformers in ONNX Runtime int8, trained on all of SNLI",
+    "transformers_in_onnx",
+    "#b3502d",
+    "s",
+)
+_PACKAGED = Group("Packaged, distilled", "exported", "#157347", "*")
+_ZOO = Group("The zoo, trained on 69,000 pairs", "exported", "#3465a4", "o")
 
 
 class Point(NamedTuple):
     """`rates` holds the pairs a second with one batch at a time, and with one on each core."""
 
     name: str
-    group: str
+    group: Group
     accuracy: float
     rates: Sequence[float]
 
 
 def main(_: Sequence[str]) -> None:
     start_tensorflow()
-    test = read_examples(TEST.value)
+    test = read_examples(next(Path(DATA.value).glob("nli/snli/test.jsonl*")))
     pairs, gold = list(test.pairs()), np.array(test.labels)[test.targets]
-    timed, spawn = pairs[::5], multiprocessing.get_context("spawn")
-    lane_counts = 1, os.cpu_count() or 1
-    pools = {
-        (library, lanes): ProcessPoolExecutor(1, spawn)
-        for library in ("transformers_in_onnx", "exported")
-        for lanes in lane_counts
-    }
-    with tempfile.TemporaryDirectory() as scratch:
-        big, packaged, zoo = _GROUPS
-        entries: dict[str, tuple[str, str, tuple[Any, ...]]] = {
-            Path(name).name: (big, "transformers_in_onnx", (name, Path(WORK.value)))
-            for name in TRANSFORMERS
-        }
-        export = rtezoo.load(pretrained.FOLDER).export(scratch)
-        entries[pretrained.NAME] = packaged, "exported", (export,)
-        for name in [*rtezoo.list_models("entailment"), "vote"]:
-            entries[name] = zoo, "exported", (Path(RUNS.value, name, EXPORT),)
-        for name, (_, library, source) in entries.items():
-            for lanes in lane_counts:
-                pools[library, lanes].submit(_load, name, library, *source, lanes).result()
+    timed, known = pairs[::5], {row["Model"]: row["Test"] for row in read_table("accuracy")}
 
-    def ask(name: str, lanes: int, function: Any, given: Any) -> Any:
-        return pools[entries[name][1], lanes].submit(function, name, given).result()
+    @functools.cache
+    def process(module: str, lanes: int) -> Remote:
+        return Remote("benchmarks.peers.predictors:Predictors")
 
-    timers = {
-        f"{name} {lanes}": functools.partial(ask, name, lanes, _time, timed)
-        for name in entries
-        for lanes in lane_counts
-    }
+    groups, timers = {}, {}
+    for name, group, source in contestants(timed):
+        groups[name] = group
+        for lanes in _LANES:
+            home = process(group.module, lanes)
+            home("load", name, group.module, *source, lanes)
+            timers[f"{name} {lanes}"] = functools.partial(home, "time", name, timed)
     taken = in_turns(timers, budget=0)
-    points = [
-        Point(
-            name,
-            group,
-            100 * np.mean(ask(name, lane_counts[1], _predict, pairs) == gold),
-            [len(timed) / taken[f"{name} {lanes}"] for lanes in lane_counts],
-        )
-        for name, (group, *_) in entries.items()
-    ]
-    write_section("frontier", table(points))
+
+    def point(name: str, group: Group) -> Point:
+        if group is _ZOO:
+            accuracy = float(known[f"`{name}`"])
+        else:
+            labels = process(group.module, _LANES[-1])("predict", name, pairs)
+            accuracy = 100 * np.mean(labels == gold)
+        return Point(name, group, accuracy, [len(timed) / taken[f"{name} {n}"] for n in _LANES])
+
+    points = [point(*each) for each in groups.items()]
+    print(*points, report := table(points), sep="\n")
+    write_section("frontier", report)
     plot(points).savefig(DOCS / "frontier.png", dpi=110)
-    print(table(points))
 
 
-def _load(name: str, library: str, *arguments: Any) -> None:
-    _predictors[name] = importlib.import_module(f"benchmarks.peers.{library}").predictor(*arguments)
+def contestants(timed: Sequence[Pair]) -> Iterator[tuple[str, Group, tuple[Any, ...]]]:
+    """Yields each one's name, its group, and what its module makes a predictor from.
 
+    A network's speed does not depend on its weights, so the zoo's are left untrained.
+    """
+    from benchmarks.wide.doors import fitter
+    from benchmarks.wide.entries import entries
+    from benchmarks.wide.workloads import SHORT, Workload
 
-def _predict(name: str, pairs: Sequence[tuple[str, str]]) -> list[str]:
-    return _predictors[name](pairs)
-
-
-def _time(name: str, pairs: Sequence[tuple[str, str]]) -> float:
-    return seconds(lambda: _predict(name, pairs))
+    yield from ((Path(name).name, _LARGE, (name, Path(WORK.value))) for name in TRANSFORMERS)
+    with tempfile.TemporaryDirectory() as scratch:
+        yield pretrained.NAME, _PACKAGED, (rtezoo.load(pretrained.FOLDER).export(scratch),)
+        for entry in (e for e in entries() if e.title in rtezoo.list_models("entailment")):
+            if entry.name == "feature_lr":
+                model = fitter(Workload.read(Path(DATA.value), entry.task, SHORT).rows)()
+            else:
+                model, _ = entry.untrained([text for pair in timed for text in pair])
+            yield entry.name, _ZOO, (rtezoo.Run(model).export(scratch),)
 
 
 def table(points: Sequence[Point]) -> str:
-    fastest = max(max(point.rates) for point in points[: len(TRANSFORMERS)])
+    fastest = max(max(point.rates) for point in points if point.group is _LARGE)
     rows = (
         [
             f"`{point.name}`",
@@ -120,7 +125,8 @@ def table(points: Sequence[Point]) -> str:
             *(f"{rate:,.0f}" for rate in point.rates),
             f"{max(point.rates) / fastest:.1f}x",
         ]
-        for point in sorted(points, key=lambda point: -point.accuracy)
+        for point in points
+        if point.group is not _ZOO
     )
     header = ["Model", "SNLI test", "Pairs/s", "A batch a core", "Against the faster transformer"]
     return markdown(header, rows, numbers=4)
@@ -129,15 +135,14 @@ def table(points: Sequence[Point]) -> str:
 def plot(points: Sequence[Point]) -> Figure:
     figure = Figure(figsize=(8, 4.6), layout="constrained")
     axes = figure.subplots()
-    for group, (colour, marker) in _GROUPS.items():
-        own = [point for point in points if point.group == group]
-        places = [(max(point.rates), point.accuracy) for point in own]
-        size = 15 if marker == "*" else 6
-        x, y = zip(*places, strict=True)
-        axes.plot(x, y, marker, color=colour, markersize=size, label=group)
-        for point, place in zip(own, places, strict=True):
-            if len(own) <= len(TRANSFORMERS) or point.name in _NAMED:
-                axes.annotate(point.name, place, (8, 3), textcoords="offset points", color=colour)
+    for group in (_LARGE, _PACKAGED, _ZOO):
+        places = {p.name: (max(p.rates), p.accuracy) for p in points if p.group is group}
+        size, colour = 15 if group is _PACKAGED else 6, group.colour
+        x, y = zip(*places.values(), strict=True)
+        axes.plot(x, y, group.marker, color=colour, markersize=size, label=group.title)
+        for name, place in places.items():
+            if group is not _ZOO or name in _NAMED:
+                axes.annotate(name, place, (8, 3), textcoords="offset points", color=colour)
     axes.set(xscale="log", ylabel="SNLI test accuracy, %")
     axes.set_xlabel(f"Pairs a second from raw text, on {os.cpu_count()} CPU cores")
     axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 3)))

@@ -23,9 +23,8 @@ DEV = flags.DEFINE_string("dev", None, "SNLI's dev set.", required=True)
 TEST = flags.DEFINE_string("test", None, "SNLI's test set.", required=True)
 VECTORS = flags.DEFINE_string("vectors", None, "300-d GloVe.", required=True)
 WORK = flags.DEFINE_string("work", "runs/results", "Where the runs go.")
-ONLY = flags.DEFINE_list(
-    "only", None, "Train just these runs, and leave test and the tables alone."
-)
+PARTS = flags.DEFINE_list("parts", "accuracy,ablations", "The tables to write.")
+ONLY = flags.DEFINE_list("only", None, "Just train these runs, and score no test.")
 
 
 class Row(NamedTuple):
@@ -96,22 +95,29 @@ ABLATIONS = {
 
 
 def main(_: Sequence[str]) -> None:
-    everything = [*ZOO, *(row for rows in ABLATIONS.values() for row in rows)]
-    for row in everything:
-        if ONLY.value is None or row.name in ONLY.value:
-            vectors = [] if row.model == "feature_lr" else [f"--vectors={VECTORS.value}"]
-            data = f"--train={TRAIN.value}", f"--dev={DEV.value}"
-            options = (f"--set={option}" for option in row.options.split())
-            command = ["train", f"--model={row.model}", *data, *vectors, *options]
-            measure(row.name, command, dict(registry.find(row.model).defaults))
+    ablated = [row for rows in ABLATIONS.values() for row in rows]
     if ONLY.value is not None:
+        train([row for row in (*ZOO, *ablated) if row.name in ONLY.value])
         return
-    members = ",".join(str(folder(row.name)) for row in ZOO)
-    command = ["vote", f"--models={members}", f"--dev={DEV.value}"]
-    measure("vote", command, [noted(row.name)["cost"] for row in ZOO])
-    write_section("accuracy", "\n\n".join([zoo_table(), vote_members()]))
-    tables = (f"### {title}\n\n{ablation_table(rows)}" for title, rows in ABLATIONS.items())
-    write_section("ablations", "\n\n".join(tables))
+    if "accuracy" in PARTS.value:
+        train(ZOO)
+        members = ",".join(str(folder(row.name)) for row in ZOO)
+        command = ["vote", f"--models={members}", f"--dev={DEV.value}"]
+        measure("vote", command, [noted(row.name)["cost"] for row in ZOO])
+        write_section("accuracy", "\n\n".join([zoo_table(), vote_members()]))
+    if "ablations" in PARTS.value:
+        train(ablated)
+        tables = (f"### {title}\n\n{ablation_table(rows)}" for title, rows in ABLATIONS.items())
+        write_section("ablations", "\n\n".join(tables))
+
+
+def train(rows: Sequence[Row]) -> None:
+    for row in rows:
+        vectors = [] if row.model == "feature_lr" else [f"--vectors={VECTORS.value}"]
+        data = f"--train={TRAIN.value}", f"--dev={DEV.value}"
+        options = (f"--set={option}" for option in row.options.split())
+        command = ["train", f"--model={row.model}", *data, *vectors, *options]
+        measure(row.name, command, dict(registry.find(row.model).defaults))
 
 
 def folder(name: str) -> Path:

@@ -1,4 +1,4 @@
-"""Trains on ten times SNLI's size, and streams a million rows through `predict` and `embed`.
+"""Trains on ten times SNLI's size, and streams a million rows through each door.
 
     python -m benchmarks.scale --data=train.jsonl.gz --dev=dev.jsonl.gz --vectors=F
 
@@ -20,11 +20,12 @@ from absl import app, flags
 
 import rtezoo
 from benchmarks.peers.case import BATCH
-from benchmarks.processes import RTEZOO, cost_of, resident_mb
+from benchmarks.processes import RTEZOO, Remote, cost_of, resident_mb
 from benchmarks.tables import markdown, write_section
 from benchmarks.timing import seconds
 from rtezoo.cli.startup import start_tensorflow
 from rtezoo.data.examples import Examples, read_examples
+from rtezoo.runs.folder import EXPORT
 
 DATA = flags.DEFINE_string("data", None, "SNLI training pairs.", required=True)
 DEV = flags.DEFINE_string("dev", None, "SNLI's dev set.", required=True)
@@ -53,6 +54,12 @@ def main(_: Sequence[str]) -> None:
             columns = ["--columns=text:hypothesis"] * (command == "embed")
             taken, memory = cost_of([*RTEZOO, command, *given, *columns, f"--out={work / out}"])
             rows.append([f"`{command}`, {count:,} rows", f"{taken:.0f}", count / taken, memory])
+    count, export = ROWS.value // 10, Remote("benchmarks.peers.exported:Export")
+    taken = export("open", work / "run" / EXPORT)
+    taken += export("time", [list(read_examples(varied(examples, count, work)).pairs())])
+    rows.append(
+        [f"The SavedModel, {count:,} rows", f"{taken:.0f}", count / taken, export.peak_mb()]
+    )
     fed = feeding(read_examples(varied(examples, ROWS.value, work)), run.model)
     cells = [[job, taken, f"{rate:,.0f}", f"{mb / 1000:.2f}"] for job, taken, rate, mb in rows]
     cells.append([f"The input pipeline alone, {ROWS.value:,} pairs", "–", f"{fed:,.0f}", "–"])

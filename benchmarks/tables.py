@@ -39,14 +39,22 @@ def hardware() -> str:
 
 
 def write_section(name: str, content: str) -> None:
-    """Replaces what stands between the comments `name` and `/name`, on each page that has them."""
-    opening, closing = f"<!-- {name} -->\n", f"<!-- /{name} -->\n"
-    pages = [page for page in DOCS.glob("*.md") if opening in page.read_text("utf-8")]
-    if not pages:
-        raise ValueError(f"No page in {DOCS} has the comments that mark the {name} section.")
-    for page in pages:
-        before, rest = page.read_text("utf-8").split(opening)
-        _, closed, after = rest.partition(closing)
-        if not closed:
-            raise ValueError(f"{page} lacks the comment that ends its {name} section.")
-        page.write_text(f"{before}{opening}{content}\n{closing}{after}", "utf-8")
+    """Replaces what stands between the comments `name` and `/name`."""
+    page, before, _, after = _section(name)
+    page.write_text(f"{before}{content}\n{after}", "utf-8")
+
+
+def read_table(name: str) -> list[dict[str, str]]:
+    """Returns the rows of the table in a section, each as its cells by their heading."""
+    lines = (line for line in _section(name)[2].splitlines() if line.startswith("|"))
+    header, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
+    return [dict(zip(header, row, strict=True)) for row in rows]
+
+
+def _section(name: str) -> tuple[Path, str, str, str]:
+    """Returns the page that has a section, and its text before, inside and after it."""
+    marked = re.compile(rf"(.*<!-- {name} -->\n)(.*)(<!-- /{name} -->\n.*)", re.DOTALL)
+    for page in DOCS.glob("*.md"):
+        if found := marked.match(page.read_text("utf-8")):
+            return page, found[1], found[2], found[3]
+    raise ValueError(f"No page in {DOCS} has both comments that mark the {name} section.")

@@ -9,7 +9,6 @@ import keras
 import numpy as np
 
 from benchmarks.peers.case import Case, Ids, Job
-from benchmarks.peers.library import modules
 from benchmarks.processes import Remote
 from benchmarks.timing import Timer, in_turns
 from rtezoo.data.layouts import Pair
@@ -24,9 +23,9 @@ class Field:
         self._processes: dict[str, Remote] = {}
         self._homes: dict[str, Remote] = {}
 
-    def load(self, case: Case, task: str) -> dict[str, np.ndarray]:
-        """Builds every twin of `case`, and returns each one's outputs for its example."""
-        homes = {module: self._process(module) for module in modules(case.name, task)}
+    def load(self, case: Case, modules: Sequence[str]) -> dict[str, np.ndarray]:
+        """Builds the modules' twins of `case`, and returns each one's outputs for its example."""
+        homes = {module: self._process(module) for module in modules}
         loading = {home: home.start("load", module, case) for module, home in homes.items()}
         self._homes = {peer: home for home, found in loading.items() for peer in found.result()}
         return {peer: loading[home].result()[peer] for peer, home in self._homes.items()}

@@ -3,6 +3,7 @@
 import pytest
 import tensorflow as tf
 
+from benchmarks import tables
 from benchmarks.timing import in_turns
 from benchmarks.wide.arithmetic import count_flops
 from benchmarks.wide.workloads import Workload
@@ -39,3 +40,16 @@ def test_no_call_repeats_a_second_text(task):
     assert [len({first for first, _ in call}) for call in calls] == [
         1 if task == "ranking" else 4
     ] * 3
+
+
+def test_a_table_is_written_between_its_marks_and_read_back(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "DOCS", tmp_path)
+    (page := tmp_path / "page.md").write_text("A\n<!-- t -->\nold\n<!-- /t -->\nB\n<!-- open -->\n")
+
+    tables.write_section("t", tables.markdown(["Model", "Test"], [["`a`", "81.0"]], numbers=1))
+
+    assert tables.read_table("t") == [{"Model": "`a`", "Test": "81.0"}]
+    assert page.read_text().startswith("A\n<!-- t -->\n| Model |")
+    assert page.read_text().endswith("| 81.0 |\n<!-- /t -->\nB\n<!-- open -->\n")
+    with pytest.raises(ValueError, match="both comments"):
+        tables.write_section("open", "new")

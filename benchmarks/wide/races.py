@@ -15,6 +15,7 @@ from scipy.special import softmax
 
 import rtezoo
 from benchmarks.peers.case import BATCH, Job
+from benchmarks.peers.library import modules
 from benchmarks.processes import Remote, resident_mb, serving
 from benchmarks.timing import Timer, in_turns, one_turn, seconds
 from benchmarks.twins import Field, as_case, padded
@@ -57,7 +58,7 @@ class Race:
             if self.entry.is_wide:
                 self.url, server = cleanup.enter_context(serving(self.path))
             results = self._predict(SHORT)
-            memory |= {"Python": self.python.peak_mb(), "SavedModel": self.export.peak_mb()}
+            memory["Python"] = self.python.peak_mb()
             if self.entry.is_wide:
                 memory["HTTP"] = resident_mb(server, peak=True)
                 memory["Command"] = self._commands(results)
@@ -84,7 +85,8 @@ class Race:
             example = self._job(calls)
         run = rtezoo.Run(self.model)
         expected = run.decide(itertools.chain(*calls))[0]
-        for peer, found in self.field.load(as_case(run.model, table, example), short.task).items():
+        case = as_case(run.model, table, example)
+        for peer, found in self.field.load(case, modules(case.name, short.task)).items():
             if self.entry.name == "feature_lr":  # Its solver is random, and stops early.
                 assert np.abs(found - expected).mean() < 0.02
             else:
