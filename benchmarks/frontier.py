@@ -32,7 +32,7 @@ WORK = flags.DEFINE_string("work", "runs/frontier", "Where the ONNX files go.")
 
 TRANSFORMERS = ("cross-encoder/nli-deberta-v3-xsmall", "cross-encoder/nli-MiniLM2-L6-H768")
 _LANES = 1, os.cpu_count() or 1
-_NAMED = ("fast_align", "match_lstm", "infersent_hconvnet", "feature_lr")
+_NAMED = ("fast_align", "match_lstm", "inner_attention", "infersent_bigru_last", "feature_lr")
 
 
 class Group(NamedTuple):
@@ -147,7 +147,7 @@ def plot(points: Sequence[Point]) -> Figure:
     axes.set_xlabel(f"Pairs a second from raw text, on {os.cpu_count()} CPU cores")
     axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 3)))
     axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.margins(x=0.12, y=0.08)
+    axes.margins(x=0.15, y=0.08)
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(loc="lower left", framealpha=1)

@@ -9,6 +9,7 @@ import json
 import sys
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import aiohttp
@@ -41,7 +42,7 @@ def main(_: Sequence[str]) -> None:
         print(rows[-1], file=sys.stderr)
     header = ["Server", "Requests/s", "p50, ms", "p99, ms", "Errors", "Largest difference"]
     table = markdown([*header, "MB at a tenth, half and the end"], rows, 6)
-    load_note = f"`{run.model.name}`, {CLIENTS.value} clients for {SECONDS.value:g} s."
+    load_note = f"`{Path(MODEL.value).name}`, {CLIENTS.value} clients for {SECONDS.value:g} s."
     print(report := f"{table}\n\n{load_note}")
     write_section("serving", report)
 
