@@ -14,7 +14,7 @@ demo: $(VENV)/.base
 		--premise="A woman is cooking dinner in the kitchen." --hypothesis="Nobody is cooking."
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -q --numprocesses=2 --dist=loadfile
+	$(BIN)/pytest -q --numprocesses=2 --dist=worksteal
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check
