@@ -16,6 +16,7 @@ from absl import flags
 import rtezoo
 from rtezoo import registry
 from rtezoo.cli import main
+from rtezoo.models import WordModel
 from tests import support
 
 ROOT = Path(__file__).parents[1]
@@ -50,7 +51,9 @@ def reader(demo, tmp_path, monkeypatch):
     for name, entry in small.items():
         if "epochs" in entry.builder.Fitting.names():
             small[name] = entry.with_defaults({"epochs": 1, "min_steps": 0})
+    small["fast_align"] = small["fast_align"].with_defaults({"composer": "convolution"})
     monkeypatch.setattr(registry, "_entries", lambda: small)
+    monkeypatch.setattr(WordModel, "lanes", 1)  # Half as much to trace.
     monkeypatch.chdir(tmp_path)
     shutil.copytree(demo.path, "runs/demo")
     pairs = [("premise", "hypothesis", "label"), *support.sample("train", 60)]
