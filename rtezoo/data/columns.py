@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import chain
 
-from rtezoo.data.layouts import PAIRS, TAUGHT_PAIRS, Layout
+from rtezoo.data.layouts import PAIRS, Layout
 from rtezoo.errors import DataError, suggest
 
 
@@ -113,11 +113,6 @@ class Columns:
 def plain_name(name: str) -> str:
     """Returns a name without what people type differently: case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
-
-
-def is_teachers(name: str) -> bool:
-    """Tells whether a column holds a teacher's answers, however its name has been retyped."""
-    return plain_name(name).startswith((*TAUGHT_PAIRS.or_else, "teacherscore"))
 
 
 def _named(column: str, names: Sequence[str]) -> list[int]:

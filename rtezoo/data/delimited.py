@@ -7,10 +7,11 @@ from itertools import chain, islice
 from pathlib import Path
 
 from rtezoo.data.cells import unescaped
-from rtezoo.data.columns import Columns, is_teachers
+from rtezoo.data.columns import Columns
 from rtezoo.data.files import format_suffix, read_lines
 from rtezoo.data.grids import HEADER_ROWS, Record, grid_records, is_blank
 from rtezoo.data.tabs import split_tabs
+from rtezoo.data.teaching import is_answer
 from rtezoo.errors import DataError
 
 _DELIMITERS = "\t;,|"
@@ -48,7 +49,7 @@ def read_delimited(path: Path, columns: Columns, code_page: str | None) -> Itera
     else:
         spaced = bool(found) and f"{delimiter} " in head[start][1]
         rows = _split_quoted(path.name, body, head[start][0], delimiter, spaced)
-    if any(map(is_teachers, header)):  # `label` wrote it, to be trained on.
+    if any(map(is_answer, header)):  # `label` wrote it, to be trained on.
         rows = ((number, [*map(unescaped, cells)]) for number, cells in rows)
     yield from grid_records(path.name, next(rows)[1] if found else [""] * len(header), rows)
 

@@ -4,15 +4,18 @@ import math
 import re
 from array import array
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rtezoo.data.cells import cell_text
 from rtezoo.data.columns import plain_name
-from rtezoo.data.tables import Row
 from rtezoo.errors import DataError
 from rtezoo.text.labels import label_key
+
+if TYPE_CHECKING:
+    from rtezoo.data.tables import Row
 
 PROBABILITY, SCORE, AUGMENTATION = "teacher_p_{}", "teacher_score", "teacher_augmentation"
 _PROBABILITY = re.compile(r"\s*teacher[\s_.-]+p[\s_.-](.+)", re.IGNORECASE)
@@ -36,7 +39,7 @@ class TeacherColumns:
         self._rows, self._columns, self._values = array("i"), array("i"), array("f")
         self._count = 0
 
-    def add(self, row: Row, skipped: bool = False) -> bool:
+    def add(self, row: "Row", skipped: bool = False) -> bool:
         """Takes the next row, and returns whether it holds an answer of the teacher's to use."""
         if (keys := tuple(row.cells)) != self._keys:
             self._find(keys, row.where)
@@ -109,6 +112,11 @@ class TeacherColumns:
 
 def is_score(name: object) -> bool:
     return plain_name(str(name)) == plain_name(SCORE)
+
+
+def is_answer(name: str) -> bool:
+    """Tells whether a column holds a teacher's score, or its probability of a label."""
+    return is_score(name) or bool(_PROBABILITY.fullmatch(name))
 
 
 def _number(cell: object, name: str, where: str) -> float:

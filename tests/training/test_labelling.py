@@ -49,6 +49,12 @@ def test_text_like_a_formula_is_safe_in_the_table_and_exact_in_training(lexical,
     assert list(entailment.read(tmp_path / name, "train").pairs()) == pairs
 
 
+def test_a_column_that_only_begins_like_a_teachers_leaves_the_text_alone(tmp_path):
+    (path := tmp_path / "a.csv").write_text("premise,hypothesis,label,Teacher prompt\n'=1,b,x,c\n")
+
+    assert list(entailment.read(path, "test").pairs()) == [("'=1", "b")]
+
+
 def test_a_blank_answer_in_an_faq_is_not_labelled_right(ranker, tmp_path):
     rtezoo.label(ranker, [("Why?", "Because."), ("How?", " ")], out=tmp_path / "a.jsonl")
 
