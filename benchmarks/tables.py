@@ -53,8 +53,12 @@ def read_table(name: str) -> list[dict[str, str]]:
 
 def _section(name: str) -> tuple[Path, str, str, str]:
     """Returns the page that has a section, and its text before, inside and after it."""
-    marked = re.compile(rf"(.*<!-- {name} -->\n)(.*)(<!-- /{name} -->\n.*)", re.DOTALL)
-    for page in DOCS.glob("*.md"):
-        if found := marked.match(page.read_text("utf-8")):
-            return page, found[1], found[2], found[3]
-    raise ValueError(f"No page in {DOCS} has both comments that mark the {name} section.")
+    opening, closing = f"<!-- {name} -->\n", f"<!-- /{name} -->\n"
+    pages = [page for page in DOCS.glob("*.md") if opening in page.read_text("utf-8")]
+    if len(pages) != 1:
+        raise ValueError(f"{len(pages)} pages in {DOCS} have a {name} section. Expected one.")
+    before, rest = pages[0].read_text("utf-8").split(opening)
+    inside, closed, after = rest.partition(closing)
+    if not closed:
+        raise ValueError(f"{pages[0]} needs both comments that mark its {name} section.")
+    return pages[0], before + opening, inside, closing + after

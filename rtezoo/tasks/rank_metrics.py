@@ -4,6 +4,8 @@ import numpy as np
 
 from rtezoo.errors import RunError
 
+NAMES = ("map", "mrr", "p_at_1")
+
 
 def per_question(groups: np.ndarray, right: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Returns AP, RR and P@1, `(3, questions)`. A question with no right answer scores 0.

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import tensorflow as tf
 
-from rtezoo import figures
 from rtezoo.config import Ranking
 from rtezoo.data.batches import Batch, Batches
 from rtezoo.data.layouts import QUESTIONS
@@ -207,4 +206,4 @@ def _bm25(examples: Questions) -> np.ndarray:
 
 def _means(examples: Questions, scores: np.ndarray) -> dict[str, float]:
     values = rank_metrics.per_question(examples.groups, examples.targets, scores)
-    return dict(zip(figures.RANKING, values.mean(axis=1).tolist(), strict=True))
+    return dict(zip(rank_metrics.NAMES, values.mean(axis=1).tolist(), strict=True))

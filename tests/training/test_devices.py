@@ -30,8 +30,6 @@ FAMILIES = {
 def trainer_for(name, strategy="auto", model=None, **options):
     """Nine units in steps of four: the last step leaves one of two replicas empty."""
     model = model or tiny(name, **FAMILIES.get(name, {}))
-    if name != "inner_attention":  # One family tries the lanes, which double what is traced.
-        model.lanes = 1
     task, is_ranker = TASKS[model.task], model.Fitting is Ranking
     examples = read_questions(sample("faq", 9)) if is_ranker else read_examples(sample("train", 9))
     sgd = {"optimizer": "sgd", "learning_rate": 1, "clip_norm": 0.01, "batch_size": 4}
