@@ -1,4 +1,4 @@
-"""Trains on ten times SNLI's size, and streams a million rows through each door.
+"""Trains on ten times SNLI's size, and streams rows through `predict`, `embed` and an export.
 
     python -m benchmarks.scale --data=train.jsonl.gz --dev=dev.jsonl.gz --vectors=F
 
