@@ -6,19 +6,21 @@ from rtezoo.layers.loops import Tensors, loop
 from rtezoo.layers.sequences import Sequences
 
 # Pairs are padded in groups, by the class of each side's length, so that a long sentence cannot
-# multiply a batch's work and memory.
-_LENGTH_CLASSES = (24, 64, 192, 512, 1536)
+# multiply a batch's work and memory. Training has fewer, as a group's gradient spans the batch.
+_TRAINING_CLASSES = (24, 64, 192, 512, 1536)
+_CLASSES = (12, 20, 32, 64, 192, 512, 1536)
 _MASKED = -1e4  # It fits in float16.
 
 
-def align(states: Sequences, scale: tf.Tensor) -> Sequences:
+def align(states: Sequences, scale: tf.Tensor, training: bool = False) -> Sequences:
     """Returns a_i = Σ_j softmax_j(scale y_iᵀy_j) y_j, with j over the other sentence of i's pair.
 
     `states` holds every pair's first sentence, and then every pair's second.
     """
     starts, lengths = (tf.reshape(x, [2, -1]) for x in (states.starts, states.lengths))
-    classes = tf.raw_ops.Bucketize(input=lengths, boundaries=[n + 0.5 for n in _LENGTH_CLASSES])
-    groups, group_of = tf.unique(classes[0] * (len(_LENGTH_CLASSES) + 1) + classes[1])
+    longest = _TRAINING_CLASSES if training else _CLASSES
+    classes = tf.raw_ops.Bucketize(input=lengths, boundaries=[n + 0.5 for n in longest])
+    groups, group_of = tf.unique(classes[0] * (len(longest) + 1) + classes[1])
 
     def align_group(group: tf.Tensor, _: Tensors) -> tuple[Tensors, Tensors]:
         pairs = tf.where(group_of == group)[:, 0]

@@ -71,7 +71,7 @@ class Tower(Layer):
     def call(self, words: Words, batch: Pairs, training: bool = False) -> tf.Tensor:
         states = self.encode(words, batch, training)
         y = states.expanded()
-        a = align(y, tf.exp(self.log_tau)).values
+        a = align(y, tf.exp(self.log_tau), training).values
         f = tf.cast(tf.concat(shared_tokens(*batch.sides()), 0), tf.int32)
         m = tf.nn.relu(
             states.like(self.w_y(states.table)).expanded().values

@@ -66,13 +66,13 @@ class HierarchicalConvolutions(Layer):
         self.width = LEVELS * filters
         self.levels = [Convolution(filters if n else inputs, filters) for n in range(LEVELS)]
 
-    def call(self, words: Words) -> tf.Tensor:
-        return tf.concat([*map(pooling.maximum, self._states(words))], axis=1)
+    def call(self, words: Words, training: bool = False) -> tf.Tensor:
+        return tf.concat([*map(pooling.maximum, self._states(words, training))], axis=1)
 
     def shares(self, words: Words) -> tf.Tensor:
         return tf.add_n([*map(pooling.winners, self._states(words))]) / LEVELS
 
-    def _states(self, words: Words) -> Iterator[Sequences]:
+    def _states(self, words: Words, training: bool = False) -> Iterator[Sequences]:
         for level in self.levels:
-            yield (states := level(words))
+            yield (states := level(words, training=training))
             words = Words.of(states)

@@ -79,14 +79,16 @@ def test_the_packed_path_equals_keras_in_values_and_gradients(name, options):
         np.testing.assert_allclose(got, expected, rtol=1e-3, atol=1e-4 * np.abs(expected).max())
 
 
-def test_pairs_of_any_lengths_are_aligned_as_if_alone():
+@pytest.mark.parametrize("training", [False, True])
+def test_pairs_of_any_lengths_are_aligned_as_if_alone(training):
     model, words = tiny("fast_align", towers=1), WORDS
-    lengths = [(3, 2), (24, 25), (200, 1), (1, 70), (65, 64), (5, 9), (25, 24)]
+    lengths = [(3, 2), (24, 25), (200, 1), (1, 70), (65, 64), (5, 9), (25, 24), (12, 13), (33, 20)]
     pairs = [(" ".join((words * 20)[:m]), " ".join((words * 20)[3 : 3 + n])) for m, n in lengths]
 
     expected = [equations.logits(model, *pair) for pair in pairs]
 
-    np.testing.assert_allclose(model(columns(pairs)), expected, rtol=1e-4, atol=1e-4)
+    found = model(columns(pairs), training=training)
+    np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-4)
 
 
 def test_fast_align_shows_its_alignment():
