@@ -91,7 +91,7 @@ def main(_: Sequence[str]) -> None:
         return Point(name, group, accuracy, [len(timed) / taken[f"{name} {n}"] for n in _LANES])
 
     points = [point(*each) for each in groups.items()]
-    print(*points, report := table(points), sep="\n")
+    print(report := table(points))
     write_section("frontier", report)
     plot(points).savefig(DOCS / "frontier.png", dpi=110)
 

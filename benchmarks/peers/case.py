@@ -7,6 +7,7 @@ import numpy as np
 
 BATCH = 128
 MARGIN = 0.15  # Of the rankers' hinge loss.
+Pairs = Sequence[tuple[str, str]]
 
 
 class Ids(NamedTuple):

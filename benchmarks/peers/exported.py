@@ -9,9 +9,9 @@ import numpy as np
 import tensorflow as tf
 import tensorflow_text  # noqa: F401
 
+from benchmarks.peers.case import Pairs
 from benchmarks.timing import seconds
 
-Pairs = Sequence[tuple[str, str]]
 _BATCH = 512
 
 

@@ -15,7 +15,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from benchmarks.peers.case import Case, Peer
+from benchmarks.peers.case import Case, Pairs, Peer
 from rtezoo.models.regression import SIMILARITY_SPREAD, new_regression
 from rtezoo.text.english import FUNCTION_WORDS
 
@@ -29,7 +29,7 @@ def peers(case: Case) -> dict[str, Peer]:
     options = case.options
     fitted: list[Pipeline] = []
 
-    def fit(pairs: Sequence[tuple[str, str]], targets: np.ndarray) -> None:
+    def fit(pairs: Pairs, targets: np.ndarray) -> None:
         model = pipeline(len(pairs), options["c"], options["novelty"], options["stem"])
         fitted[:] = [model.fit(pairs, targets)]
 

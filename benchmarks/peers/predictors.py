@@ -1,12 +1,11 @@
 """Functions from raw text to labels, to be timed in one library's own process."""
 
 import importlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
+from benchmarks.peers.case import Pairs
 from benchmarks.timing import seconds
-
-Pairs = Sequence[tuple[str, str]]
 
 
 class Predictors:

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,13 +13,13 @@ import transformers
 from onnxruntime import quantization
 from onnxruntime.transformers import optimizer
 
+from benchmarks.peers.case import Pairs
+
 _BATCH = 32
 _INPUTS = ("input_ids", "attention_mask")
 
 
-def predictor(
-    name: str, work: Path, lanes: int
-) -> Callable[[Sequence[tuple[str, str]]], list[str]]:
+def predictor(name: str, work: Path, lanes: int) -> Callable[[Pairs], list[str]]:
     """Returns a function from raw text to labels, which runs `lanes` batches side by side."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     labels = transformers.AutoConfig.from_pretrained(name).id2label
@@ -27,7 +27,7 @@ def predictor(
     options.intra_op_num_threads = max(1, len(os.sched_getaffinity(0)) // lanes)
     session = onnxruntime.InferenceSession(_quantized(name, work), options)
 
-    def predict(pairs: Sequence[tuple[str, str]]) -> list[str]:
+    def predict(pairs: Pairs) -> list[str]:
         ids = tokenizer(*map(list, zip(*pairs, strict=True)))["input_ids"]
         order = np.argsort([*map(len, ids)])
 
