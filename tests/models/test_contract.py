@@ -99,6 +99,7 @@ def test_keras_fits_it_to_32_examples_then_saves_and_loads_it(name, tmp_path):
     data = tf.data.Dataset.from_tensor_slices((columns(rows, model.fields), targets)).batch(32)
 
     model.compile(keras.optimizers.Adam(0.02), loss)
+    model.optimizer.build(model.trainable_weights)  # Or `fit` traces its step twice.
     model.fit(data.repeat(100), verbose=0, shuffle=False)
     model.save(tmp_path / "model.keras")
     loaded = keras.saving.load_model(tmp_path / "model.keras")
