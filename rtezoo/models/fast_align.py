@@ -21,7 +21,7 @@ import tensorflow as tf
 from rtezoo.config import option
 from rtezoo.layers.alignment import align
 from rtezoo.layers.base import Layer, dense
-from rtezoo.layers.convolution import Convolution
+from rtezoo.layers.convolution import Convolution, maxima
 from rtezoo.layers.pooling import maximum
 from rtezoo.layers.recurrent import LSTM, Bidirectional
 from rtezoo.layers.sequences import Pairs, Sequences, Words, shared_tokens
@@ -79,7 +79,7 @@ class Tower(Layer):
             + self.w_p(y.values * a)
             + tf.one_hot(f, 2, dtype=a.dtype) @ self.b_f
         )
-        u, v = tf.split(maximum(self.composer(Words.of(y.like(m)), training=training)), 2)
+        u, v = tf.split(self.compose(y.like(m), training), 2)
         compared = self.dropout(tf.concat([u, v, tf.abs(u - v), u * v], 1), training=training)
         return self.dropout(self.hidden(compared), training=training)
 
@@ -88,6 +88,12 @@ class Tower(Layer):
         h, direct = self.lstm(words, training=training), words.like(self.w_x(words.table))
         y = Words.of(h.like(h.values + direct.expanded().values))
         return Words(y.table, y.tokens.take(tf.concat([batch.first, batch.second], 0)))
+
+    def compose(self, m: Sequences, training: bool) -> tf.Tensor:
+        """Returns max_i composer(m)_i for each sentence."""
+        if isinstance(self.composer, Convolution):
+            return maxima([self.composer], m, training)[0]
+        return maximum(self.composer(Words.of(m), training=training))
 
     def alignment(self, words: Words, batch: Pairs) -> tf.Tensor:
         """Returns, for one pair, the weights of each second token on the first sentence."""

@@ -3,15 +3,13 @@
 All are compared as [u; v; |u−v|; u⊙v].
 """
 
-from collections.abc import Iterator
-
 import tensorflow as tf
 
 from rtezoo.layers import pooling
 from rtezoo.layers.base import Layer
-from rtezoo.layers.convolution import Convolution
+from rtezoo.layers.convolution import Convolution, maxima, stacked
 from rtezoo.layers.recurrent import GRU, LSTM, Bidirectional
-from rtezoo.layers.sequences import Sequences, Words
+from rtezoo.layers.sequences import Words
 from rtezoo.models.siamese import Encoder, SiameseModel, SiameseOptions
 
 VIEWS = LEVELS = 4
@@ -67,12 +65,9 @@ class HierarchicalConvolutions(Layer):
         self.levels = [Convolution(filters if n else inputs, filters) for n in range(LEVELS)]
 
     def call(self, words: Words, training: bool = False) -> tf.Tensor:
-        return tf.concat([*map(pooling.maximum, self._states(words, training))], axis=1)
+        z = self.levels[0](words)
+        return tf.concat([pooling.maximum(z), *maxima(self.levels[1:], z, training)], axis=1)
 
     def shares(self, words: Words) -> tf.Tensor:
-        return tf.add_n([*map(pooling.winners, self._states(words))]) / LEVELS
-
-    def _states(self, words: Words, training: bool = False) -> Iterator[Sequences]:
-        for level in self.levels:
-            yield (states := level(words, training=training))
-            words = Words.of(states)
+        z = self.levels[0](words)
+        return tf.add_n([*map(pooling.winners, (z, *stacked(self.levels[1:], z)))]) / LEVELS

@@ -3,31 +3,34 @@ import pytest
 import tensorflow as tf
 
 from benchmarks.wide.arithmetic import count_flops
-from rtezoo.layers.convolution import Convolution
-from rtezoo.layers.sequences import Sequences, Words
+from rtezoo.layers.convolution import Convolution, maxima
+from rtezoo.layers.sequences import Sequences
 from tests.models.equations import convolve
 
-LENGTHS = [1, 2, 3, 4, 1, 1, 7, 30] * 8
 
-
+@pytest.mark.parametrize("depth", [1, 3])
 @pytest.mark.parametrize(
-    ("distinct", "training", "in_pairs"),
-    [(500, False, True), (500, True, False), (20, False, False)],
+    ("repeats", "training", "in_pairs"), [(8, False, True), (8, True, False), (1, False, False)]
 )
-def test_either_form_computes_the_equation_and_prediction_takes_the_cheaper(
-    distinct, training, in_pairs
+def test_either_form_computes_the_equation_and_a_large_prediction_takes_fewer_products(
+    depth, repeats, training, in_pairs
 ):
-    random, layer = np.random.default_rng(0), Convolution(5, 3)
-    layer.bias.assign([0.5, -0.5, 1.0])
-    table = random.normal(size=(distinct, 5)).astype(np.float32)
-    sentences = [random.integers(distinct, size=n, dtype=np.int32) for n in LENGTHS]
-    tokens = Sequences(tf.concat(sentences, 0), tf.constant(LENGTHS))
+    random, lengths = np.random.default_rng(0), [1, 2, 3, 4, 1, 1, 30, 7] * repeats
+    levels = [Convolution(5, 5) for _ in range(depth)]
+    for weight in (weight for level in levels for weight in level.weights):
+        weight.assign(random.normal(0, 0.5, weight.shape))
+    sentences = [random.normal(size=(n, 5)).astype(np.float32) for n in lengths]
+    given = tf.concat(sentences, 0), tf.constant(lengths)
 
-    def states():
-        return layer(Words(tf.constant(table), tokens), training=training).values
+    def pool(values, lengths):
+        return maxima(levels, Sequences(values, lengths), training)
 
-    expected = np.concatenate([convolve(layer, table[words]) for words in sentences])
-    np.testing.assert_allclose(states(), expected, atol=1e-5)
-    np.testing.assert_allclose(tf.function(states, autograph=False)(), expected, atol=1e-5)
-    products = 4 * sum((n + 1) // 2 for n in LENGTHS) if in_pairs else 3 * (distinct + 1)
-    assert count_flops(states) == products * 2 * 5 * 3
+    expected = []
+    for level in levels:
+        sentences = [convolve(level, z) for z in sentences]
+        expected.append([z.max(axis=0) for z in sentences])
+    shapes = [tf.TensorSpec([None, 5]), tf.TensorSpec([None], tf.int32)]
+    for function in (pool, tf.function(pool, shapes, autograph=False)):
+        np.testing.assert_allclose(function(*given), expected, rtol=1e-5, atol=1e-5)
+    products = 4 * sum((n + 1) // 2 for n in lengths) if in_pairs else 3 * (sum(lengths) + 1)
+    assert count_flops(lambda: pool(*given)) == depth * products * 2 * 5 * 5
