@@ -47,7 +47,8 @@ def main(_: Sequence[str]) -> None:
     jobs: dict[str, Callable[[], Any]] = {
         **{entry.title: functools.partial(race, entry) for entry in entries()},
         "limits": lambda: limits.measure(workloads("entailment")[SHORT].calls(150, 1)[0]),
-        "profile": lambda: profiling.measure(workloads("entailment")[SHORT].calls(500, 1)[0]),
+        "profile": lambda: profiling.predicting(workloads("entailment")[SHORT].calls(500, 1)[0]),
+        "training profile": lambda: profiling.training(workloads("ranking")[SHORT]),
         "chores": functools.partial(chores.measure, folder, Path(VECTORS.value)),
     }
     measured = {title: kept(title, jobs[title]) for title in ONLY.value or jobs}

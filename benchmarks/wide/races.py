@@ -21,14 +21,13 @@ from benchmarks.timing import Timer, in_turns, one_turn, seconds
 from benchmarks.twins import Field, as_case, padded
 from benchmarks.wide import doors
 from benchmarks.wide.entries import Entry
-from benchmarks.wide.workloads import LONG, SHORT, UNSEEN, Row, Workload
+from benchmarks.wide.workloads import ANSWERS, LONG, SHORT, UNSEEN, Row, Workload
 from rtezoo.data.layouts import Pair
 from rtezoo.runs.folder import EXPORT
 
 Result = dict[str, Any]
 """`kind` of text, `job`, its `pairs`, and the `seconds` of each contestant; perhaps more."""
 
-_ANSWERS = 11  # Of a question, in training.
 _TURNS, _CALLS = 3, {1: 50, 32: 6}  # The calls in a turn, by their number of pairs.
 _SECONDS = {SHORT: 3, LONG: 0, UNSEEN: 0}  # For more than two passes of a large job.
 _TRAINED = {"entailment": 2048, "ranking": 4096}  # Short pairs in a pass, at a default size.
@@ -165,11 +164,11 @@ class Race:
             self.python("prepare_fitting", work.rows)
             steps, precisions = [work.rows], ["float32"]
         else:
-            pairs = size * (_ANSWERS if work.task == "ranking" else 1)
+            pairs = size * (ANSWERS if work.task == "ranking" else 1)
             count = round(
                 _TRAINED[work.task] * self.entry.share / pairs / (1 if kind == SHORT else 2)
             )
-            rows = work.training(size * min(max(count, 2), len(work.rows) // pairs), _ANSWERS)
+            rows = work.training(size * min(max(count, 2), len(work.rows) // pairs), ANSWERS)
             precisions = ["mixed_bfloat16", "float32"] if self.entry.is_bound else ["float32"]
             for precision in precisions:
                 steps = self.python("prepare_training", rows, size, precision)
@@ -190,7 +189,7 @@ class Race:
         labels = list(self.model.labels) if set(labels) <= set(self.model.labels) else labels
         targets = [np.array([labels.index(row[2]) for row in step]) for step in steps]
         if self.model.task == "ranking":
-            targets = [each.reshape(-1, _ANSWERS) for each in targets]
+            targets = [each.reshape(-1, ANSWERS) for each in targets]
         return self._job([[row[:2] for row in step] for step in steps])._replace(targets=targets)
 
     def _result(self, kind: str, job: str, pairs: int, taken: Mapping[str, float]) -> Result:

@@ -72,6 +72,11 @@ def _share(outcome: Outcome, peak: float, who: str = "Python") -> str:
     return f"{outcome.flops * outcome.rate(who) / peak:.0%}" if outcome.flops > 1e5 else "–"
 
 
+def _limit(outcome: Outcome, rest: float | None) -> str:
+    """The lead there would be without the share `rest` of the time."""
+    return "–" if rest is None else f"{outcome.lead() / (1 - rest):.1f}x"
+
+
 def _gigabytes(of: Mapping[str, Any], door: str) -> str:
     return f"{of['memory'][door] / 1000:.1f}"
 
@@ -82,8 +87,7 @@ def _predicting(
     rows = []
     for title in titles:
         few, many = outcomes[title, SHORT, "32"], outcomes[title, SHORT, "many"]
-        rest = measured["profile"].get(title)
-        limit = "–" if rest is None else f"{many.lead() / (1 - rest):.1f}x"
+        limit = _limit(many, measured["profile"].get(title))
         python = many.cell(), _share(many, peak), limit, _gigabytes(measured[title], "Python")
         rows.append(
             [f"`{title}`", few.cell(), *python, few.cell("SavedModel"), many.cell("SavedModel")]
@@ -109,8 +113,9 @@ def _training(
         train = outcomes[title, SHORT, "train"]
         halved = _share(train, peak, _OURS[-1]) if _OURS[-1] in train.seconds else ""
         memory = _gigabytes(measured[title], "training")
-        rows.append([f"`{title}`", train.cell(), _share(train, peak), halved, memory])
-    return markdown(["Model", "Pairs/s", "Of peak", "In bfloat16", "GB"], rows, numbers=4)
+        limit = _limit(train, measured["training profile"].get(title))
+        rows.append([f"`{title}`", train.cell(), _share(train, peak), halved, limit, memory])
+    return markdown(["Model", "Pairs/s", "Of peak", "In bfloat16", "Limit", "GB"], rows, numbers=5)
 
 
 def _texts(wide: Sequence[Any], outcomes: Outcomes) -> str:

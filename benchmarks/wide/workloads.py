@@ -12,7 +12,7 @@ from rtezoo.data.question_tables import read_questions
 from rtezoo.data.tables import read_rows
 
 SHORT, LONG, UNSEEN = "short", "long", "unseen"
-CANDIDATES = 500  # Of a question, when many are ranked.
+CANDIDATES, ANSWERS = 500, 11  # Of a question, when many are ranked and in training.
 Row = tuple[str, str, str]
 
 SOURCES = {  # For each task and kind of text: a name, the file, and how many pairs are many.
