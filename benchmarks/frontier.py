@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from absl import app, flags
+from absl import app, flags, logging
 from matplotlib import ticker
 from matplotlib.figure import Figure
 
@@ -65,6 +65,7 @@ class Point(NamedTuple):
 
 def main(_: Sequence[str]) -> None:
     start_tensorflow()
+    logging.set_verbosity(logging.WARNING)
     test = read_examples(next(Path(DATA.value).glob("nli/snli/test.jsonl*")))
     pairs, gold = list(test.pairs()), np.array(test.labels)[test.targets]
     timed, known = pairs[::5], {row["Model"]: row["Test"] for row in read_table("accuracy")}
