@@ -13,7 +13,7 @@ from benchmarks.processes import Remote
 from benchmarks.timing import seconds
 from benchmarks.wide import doors
 from benchmarks.wide.entries import Entry, entries
-from benchmarks.wide.workloads import ANSWERS, Workload
+from benchmarks.wide.workloads import Workload
 from rtezoo.data.layouts import Pair
 
 _EVERY_OP, _STEPS = 3, 20
@@ -56,7 +56,7 @@ class Profiler:
         return _rest(lambda: graph(*columns))
 
     def training(self, entry: Entry, work: Workload) -> float:
-        rows, python = work.training(_STEPS * entry.batch_size, ANSWERS), doors.Python()
+        rows, python = work.training(_STEPS * entry.batch_size), doors.Python()
         python.run = rtezoo.Run(entry.untrained([text for row in rows for text in row[:2]])[0])
         python.prepare_training(rows, entry.batch_size, "float32")
         return _rest(python.trainings["float32"])

@@ -168,7 +168,7 @@ class Race:
             count = round(
                 _TRAINED[work.task] * self.entry.share / pairs / (1 if kind == SHORT else 2)
             )
-            rows = work.training(size * min(max(count, 2), len(work.rows) // pairs), ANSWERS)
+            rows = work.training(size * min(max(count, 2), len(work.rows) // pairs))
             precisions = ["mixed_bfloat16", "float32"] if self.entry.is_bound else ["float32"]
             for precision in precisions:
                 steps = self.python("prepare_training", rows, size, precision)

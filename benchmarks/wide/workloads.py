@@ -47,12 +47,12 @@ class Workload(NamedTuple):
         pairs = [row[:2] for row in self._grouped(min(size, CANDIDATES))[: size * count]]
         return [pairs[start : start + size] for start in range(0, len(pairs), size)]
 
-    def training(self, units: int, answers: int) -> list[Row]:
-        """Returns `units` pairs or, for a ranker, questions whose first of `answers` is right."""
+    def training(self, units: int) -> list[Row]:
+        """Returns `units` pairs or, for a ranker, questions whose first answer is right."""
         if self.task == "entailment":
             return self.rows[:units]
-        rows = self._grouped(answers)[: units * answers]
-        return [(*row[:2], "0" if n % answers else "1") for n, row in enumerate(rows)]
+        rows = self._grouped(ANSWERS)[: units * ANSWERS]
+        return [(*row[:2], "0" if n % ANSWERS else "1") for n, row in enumerate(rows)]
 
     def _grouped(self, size: int) -> list[Row]:
         if self.task == "entailment":

@@ -67,7 +67,8 @@ def maxima(levels: Sequence[Convolution], states: Sequences, training: bool) -> 
     if training:  # A branch's gradient takes seconds to trace, and would gain a step only 5%.
         return plainly()
     is_large = tf.shape(states.values)[0] > _WORTH_PAIRING
-    return tf.nest.flatten(tf.cond(is_large, lambda: _maxima_in_pairs(levels, states), plainly))
+    found = tf.cond(is_large, lambda: _maxima_in_pairs(levels, states), plainly)
+    return tf.nest.flatten(found)  # `cond` unwraps a list of one.
 
 
 def _maxima_in_pairs(levels: Sequence[Convolution], states: Sequences) -> list[tf.Tensor]:
