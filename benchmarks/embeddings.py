@@ -137,7 +137,7 @@ def embedding_race(runs: dict[str, Any]) -> str:
 def _encoder_case(run: Any, texts: list[str]) -> tuple[Case, np.ndarray]:
     """The peers take pairs, so each gets the sentences sorted by length, two batches at a time."""
     from benchmarks.twins import as_case, padded
-    from rtezoo.layers.sequences import Sequences
+    from rtezoo.ops.sequences import Sequences
 
     ids = run.model.word_ids(texts)
     ordered = [texts[n] for n in np.argsort(ids.lengths, kind="stable")]

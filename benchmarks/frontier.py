@@ -71,16 +71,16 @@ def main(_: Sequence[str]) -> None:
     timed, known = pairs[::5], {row["Model"]: row["Test"] for row in read_table("accuracy")}
 
     @functools.cache
-    def process(module: str, lanes: int) -> Remote:
+    def process(module: str, parallel_batches: int) -> Remote:
         return Remote("benchmarks.peers.predictors:Predictors")
 
     groups, timers = {}, {}
     for name, group, source in contestants(timed):
         groups[name] = group
-        for lanes in _LANES:
-            home = process(group.module, lanes)
-            home("load", name, group.module, *source, lanes)
-            timers[f"{name} {lanes}"] = functools.partial(home, "time", name, timed)
+        for parallel_batches in _LANES:
+            home = process(group.module, parallel_batches)
+            home("load", name, group.module, *source, parallel_batches)
+            timers[f"{name} {parallel_batches}"] = functools.partial(home, "time", name, timed)
     taken = in_turns(timers, budget=0)
 
     def point(name: str, group: Group) -> Point:

@@ -18,7 +18,7 @@ from absl import app, flags
 import rtezoo
 from benchmarks.processes import one_to_a_core
 from benchmarks.tables import markdown, minutes, spread, write_section
-from rtezoo import figures, registry
+from rtezoo import formatting, registry
 from rtezoo.cli.startup import start_tensorflow
 
 DATA = flags.DEFINE_string("data", None, "The folder of the data sets.", required=True)
@@ -166,7 +166,7 @@ def report(table: Table) -> str:
         for name in table.columns
     )
     rows.append(["Slowest run, CPU time", *map(minutes, slowest), *["–"] * bool(published)])
-    header = [f"Test {figures.TITLES[metric]}", *(c.title for c in table.columns.values())]
+    header = [f"Test {formatting.TITLES[metric]}", *(c.title for c in table.columns.values())]
     header += ["Published"] * bool(published)
     counts = f"{test['questions']:,} questions scored, {test['left_out']:,} left out"
     return f"### {table.title}\n\n{counts}.\n\n{markdown(header, rows, len(header) - 1)}"

@@ -25,7 +25,7 @@ from benchmarks.tables import markdown, write_section
 from benchmarks.timing import seconds
 from rtezoo.cli.startup import start_tensorflow
 from rtezoo.data.examples import Examples, read_examples
-from rtezoo.runs.folder import EXPORT
+from rtezoo.runtime.folder import EXPORT
 
 DATA = flags.DEFINE_string("data", None, "SNLI training pairs.", required=True)
 DEV = flags.DEFINE_string("dev", None, "SNLI's dev set.", required=True)
@@ -103,7 +103,7 @@ def training(data: Path, out: Path) -> tuple[float, float, float]:
 
 def feeding(examples: Examples, model: Any) -> float:
     """Returns the pairs/s of one epoch's shuffling and batching, drawn one step at a time."""
-    from rtezoo.data.batches import Batches
+    from rtezoo.training.loop.batches import Batches
 
     batches = Batches(examples, model.word_ids, batch_size=BATCH, seed=0)
     return len(examples) / seconds(lambda: sum(1 for _ in batches.epoch(0)))

@@ -17,10 +17,10 @@ if TYPE_CHECKING:
     from rtezoo.analysis.comparison import compare
     from rtezoo.analysis.drawing import draw
     from rtezoo.analysis.transfer.suite import transfer
+    from rtezoo.distillation.labelling import label
     from rtezoo.models.building import build
-    from rtezoo.runs.embedder import Embedder
-    from rtezoo.runs.run import Run, load
-    from rtezoo.training.labelling import label
+    from rtezoo.runtime.embedder import Embedder
+    from rtezoo.runtime.run import Run, load
     from rtezoo.training.pipeline import train
     from rtezoo.training.voting import vote
 
@@ -46,14 +46,14 @@ __all__ = [
 
 _HOMES = {
     "build": "rtezoo.models.building",
-    "Run": "rtezoo.runs.run",
-    "load": "rtezoo.runs.run",
+    "Run": "rtezoo.runtime.run",
+    "load": "rtezoo.runtime.run",
     "train": "rtezoo.training.pipeline",
-    "label": "rtezoo.training.labelling",
+    "label": "rtezoo.distillation.labelling",
     "compare": "rtezoo.analysis.comparison",
     "draw": "rtezoo.analysis.drawing",
     "transfer": "rtezoo.analysis.transfer.suite",
-    "Embedder": "rtezoo.runs.embedder",
+    "Embedder": "rtezoo.runtime.embedder",
     "vote": "rtezoo.training.voting",
 }
 

@@ -76,7 +76,7 @@ class Fitting(Options):
 
 
 @dataclass(frozen=True)
-class Classes(Fitting):
+class ClassWeighting(Fitting):
     """What fitting a classifier takes."""
 
     class_weights: Literal["none", "balanced"] = option(
@@ -85,7 +85,7 @@ class Classes(Fitting):
 
 
 @dataclass(frozen=True)
-class Descent(Fitting):
+class Training(Fitting):
     """What the gradient loop takes."""
 
     epochs: int = option(10, "Most passes over the training pairs.", least=1)
@@ -128,7 +128,7 @@ class Descent(Fitting):
 
 
 @dataclass(frozen=True)
-class Classifying(Descent, Classes):
+class ClassifierTraining(Training, ClassWeighting):
     """What the gradient loop takes to train a classifier."""
 
     label_smoothing: float = option(0.0, "Share of each target spread over all labels.", below=1)
@@ -138,7 +138,7 @@ class Classifying(Descent, Classes):
 
 
 @dataclass(frozen=True)
-class Ranking(Descent):
+class RankerTraining(Training):
     """What the gradient loop takes to train a ranker."""
 
     margin: float = option(0.15, "By how much a right answer should outscore a wrong one.")

@@ -28,3 +28,11 @@ def suggest(given: str, choices: Iterable[str]) -> str:
     if nearest:
         return f"Did you mean {spelled[nearest[0]]!r}?"
     return f"Choose from: {', '.join(choices)}."
+
+
+def argument(name: str, value: object) -> str:
+    """Writes a keyword argument in a message, as Python takes it. The commands make it a flag.
+
+    A message may also spell one out, in backticks: `overwrite=True`, or just `dev`.
+    """
+    return f"`{name}={value!r}`"

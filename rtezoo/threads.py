@@ -14,8 +14,10 @@ from typing import Any
 
 import tensorflow as tf
 
-LANES = 2  # Fixed, not taken from the machine, so that a seed draws the same dropout anywhere.
-_IN_FLIGHT = LANES + 1  # One more, so that a lane never waits for Python.
+PARALLEL_BATCHES = (
+    2  # Fixed, not taken from the machine, so that a seed draws the same dropout anywhere.
+)
+_IN_FLIGHT = PARALLEL_BATCHES + 1  # One more, so that a lane never waits for Python.
 _pool = ThreadPoolExecutor(_IN_FLIGHT, "rtezoo")  # Its threads start when first needed.
 
 
@@ -32,10 +34,10 @@ def prepare_devices() -> None:
         return
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     with contextlib.suppress(RuntimeError):  # Its thread pools already exist.
-        threading.set_intra_op_parallelism_threads(max(1, (cores or 1) // LANES))
+        threading.set_intra_op_parallelism_threads(max(1, (cores or 1) // PARALLEL_BATCHES))
 
 
-def in_lanes(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+def parallel_map(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
     """`map` over one or more items, a few at a time."""
     running: collections.deque[Future[Any]] = collections.deque()
     items = iter(items)

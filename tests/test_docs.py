@@ -53,7 +53,7 @@ def reader(demo, tmp_path, monkeypatch):
             small[name] = entry.with_defaults({"epochs": 1, "min_steps": 0})
     small["fast_align"] = small["fast_align"].with_defaults({"composer": "convolution"})
     monkeypatch.setattr(registry, "_entries", lambda: small)
-    monkeypatch.setattr(WordModel, "lanes", 1)  # Half as much to trace.
+    monkeypatch.setattr(WordModel, "parallel_batches", 1)  # Half as much to trace.
     monkeypatch.chdir(tmp_path)
     shutil.copytree(demo.path, "runs/demo")
     pairs = [("premise", "hypothesis", "label"), *support.sample("train", 60)]

@@ -73,7 +73,7 @@ def test_a_name_cannot_be_registered_twice():
 def test_a_registered_class_brings_its_task_and_cannot_be_given_another(own_registry):
     builder = registry.find("oarnn").builder
     rtezoo.register("mine", builder)
-    rtezoo.register("lazy", "rtezoo.models.iarnn:OARNN")
+    rtezoo.register("lazy", "rtezoo.models.rankers.iarnn:OARNN")
 
     assert "mine" in rtezoo.list_models(task="ranking")
     with pytest.raises(ConfigError, match="Register lazy with task='ranking'"):

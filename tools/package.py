@@ -27,7 +27,7 @@ RECIPE = pretrained.FOLDER / "recipe.yaml"
 
 def main(_: Sequence[str]) -> None:
     start_tensorflow()
-    from rtezoo.runs import folder
+    from rtezoo.runtime import folder
 
     data, work = Path(DATA.value), Path(WORK.value)
     held_out = {
@@ -74,7 +74,7 @@ def main(_: Sequence[str]) -> None:
 
 def check_unseen(labelled: Sequence[Path], held_out: Sequence[Path]) -> None:
     """Looks at what was written: no pair is held out, and no new pair has a held-out sentence."""
-    from rtezoo.data.augmentation import HeldOut
+    from rtezoo.distillation.augmentation import HeldOut
 
     held = HeldOut(row.pair for path in held_out for row in read_rows(path))
     for row in (row for path in labelled for row in read_rows(path)):

@@ -1,6 +1,6 @@
 task: entailment
 summary: One LSTM over both sentences, with attention (Rocktäschel et al. 2016)
-builder: rtezoo.models.attention_lstm:AttentionLSTM
+builder: rtezoo.models.classifiers.attention_lstm:AttentionLSTM
 options:
   units: 256
   compare: true

@@ -1,6 +1,6 @@
 task: entailment
 summary: Aligns the two sentences and reads what differs; the most accurate, and the default
-builder: rtezoo.models.fast_align:FastAlign
+builder: rtezoo.models.classifiers.fast_align:FastAlign
 options:
   fused: 192
   composer: lstm

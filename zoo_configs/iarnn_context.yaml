@@ -1,4 +1,4 @@
 task: ranking
 summary: The question and the GRU's state weigh each word (Wang et al. 2016)
-builder: rtezoo.models.iarnn:IARNNContext
+builder: rtezoo.models.rankers.iarnn:IARNNContext
 base: ranking/wikiqa

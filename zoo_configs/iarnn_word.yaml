@@ -1,4 +1,4 @@
 task: ranking
 summary: The question weighs each word before the GRU reads it (Wang et al. 2016)
-builder: rtezoo.models.iarnn:IARNNWord
+builder: rtezoo.models.rankers.iarnn:IARNNWord
 base: ranking/wikiqa

@@ -1,6 +1,6 @@
 task: entailment
 summary: BiLSTM with max pooling (Conneau et al. 2017)
-builder: rtezoo.models.infersent:BiLSTMMax
+builder: rtezoo.models.classifiers.infersent:BiLSTMMax
 options:
   units: 384
   hidden: 512

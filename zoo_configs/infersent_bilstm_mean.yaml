@@ -1,6 +1,6 @@
 task: entailment
 summary: BiLSTM with mean pooling (Conneau et al. 2017)
-builder: rtezoo.models.infersent:BiLSTMMean
+builder: rtezoo.models.classifiers.infersent:BiLSTMMean
 base: infersent_lstm
 options:
   units: 128

@@ -1,6 +1,6 @@
 task: entailment
 summary: Four stacked convolutions, each max-pooled (Conneau et al. 2017)
-builder: rtezoo.models.infersent:HConvNet
+builder: rtezoo.models.classifiers.infersent:HConvNet
 options:
   units: 160
   hidden: 512

@@ -1,6 +1,6 @@
 task: entailment
 summary: Last LSTM state (Conneau et al. 2017)
-builder: rtezoo.models.infersent:LSTMLast
+builder: rtezoo.models.classifiers.infersent:LSTMLast
 options:
   units: 256
   hidden: 512

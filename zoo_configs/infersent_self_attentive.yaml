@@ -1,6 +1,6 @@
 task: entailment
 summary: Four attention views of a BiLSTM (Conneau et al. 2017)
-builder: rtezoo.models.infersent:SelfAttentive
+builder: rtezoo.models.classifiers.infersent:SelfAttentive
 base: infersent_lstm
 options:
   units: 96

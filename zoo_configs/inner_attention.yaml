@@ -1,6 +1,6 @@
 task: entailment
 summary: BiLSTM that attends to its own mean (Liu et al. 2016)
-builder: rtezoo.models.inner_attention:InnerAttention
+builder: rtezoo.models.classifiers.inner_attention:InnerAttention
 options:
   units: 192
   hidden: 512

@@ -1,6 +1,6 @@
 task: entailment
 summary: Word-by-word matching with an LSTM (Wang and Jiang 2016)
-builder: rtezoo.models.match_lstm:MatchLSTM
+builder: rtezoo.models.classifiers.match_lstm:MatchLSTM
 options:
   units: 192
   products: true

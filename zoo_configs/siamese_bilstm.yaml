@@ -1,6 +1,6 @@
 task: entailment
 summary: BiLSTM with mean pooling (Liu et al. 2016)
-builder: rtezoo.models.inner_attention:SiameseBiLSTM
+builder: rtezoo.models.classifiers.inner_attention:SiameseBiLSTM
 options:
   units: 320
   hidden: 512

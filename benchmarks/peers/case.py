@@ -51,9 +51,9 @@ class Peer(NamedTuple):
 
     Attributes:
         step: None for a library that only predicts.
-        lanes: How many batches to run side by side, which only a job with many at hand can do.
+        parallel_batches: How many to run side by side, which only a job with many at hand can do.
     """
 
     logits: Callable[[Any], np.ndarray]
     step: Callable[[Any, np.ndarray], Any] | None
-    lanes: int = 1
+    parallel_batches: int = 1

@@ -16,10 +16,10 @@ _BATCH = 512
 
 
 class Export:
-    """Predicts in batches of 512, `lanes` of them side by side, with TensorFlow's own threads."""
+    """Predicts in batches of 512, `threads` of them side by side, with TensorFlow's own threads."""
 
-    def __init__(self, lanes: int = 2) -> None:
-        self.pool = ThreadPoolExecutor(lanes)
+    def __init__(self, parallel_batches: int = 2) -> None:
+        self.pool = ThreadPoolExecutor(parallel_batches)
 
     def open(self, path: Path) -> float:
         """Returns the seconds to the first answer."""
@@ -48,13 +48,13 @@ class Export:
         return signatures["serving_default"](premise=first, hypothesis=second)["label"].numpy()
 
 
-def predictor(path: Path, lanes: int) -> Callable[[Pairs], list[str]]:
-    """Returns a function from raw text to labels, which gives each of `lanes` its own cores.
+def predictor(path: Path, parallel_batches: int) -> Callable[[Pairs], list[str]]:
+    """Returns a function from raw text to labels, which gives each of `threads` its own cores.
 
-    TensorFlow's threads are set once, so a process takes one value of `lanes`.
+    TensorFlow's threads are set once, so a process takes one value of `parallel_batches`.
     """
     cores = len(os.sched_getaffinity(0))
-    tf.config.threading.set_intra_op_parallelism_threads(max(1, cores // lanes))
-    export = Export(lanes)
+    tf.config.threading.set_intra_op_parallelism_threads(max(1, cores // parallel_batches))
+    export = Export(parallel_batches)
     export.open(path)
     return lambda pairs: [label.decode() for label in export.predict(pairs)]

@@ -18,8 +18,10 @@ def peers(case: Case) -> dict[str, Peer]:
     found = {}
     for layout in layouts:
         graph = _export(case, layout == "packed")
-        found[f"ONNX Runtime, {layout}"] = _peer(graph, lanes=1)
-        found[f"ONNX Runtime, {layout}, a batch a core"] = _peer(graph, lanes=os.cpu_count() or 1)
+        found[f"ONNX Runtime, {layout}"] = _peer(graph, parallel_batches=1)
+        found[f"ONNX Runtime, {layout}, a batch a core"] = _peer(
+            graph, parallel_batches=os.cpu_count() or 1
+        )
     return found
 
 
@@ -42,9 +44,9 @@ def _export(case: Case, packed: bool) -> bytes:
     return graph.getvalue()
 
 
-def _peer(graph: bytes, lanes: int) -> Peer:
+def _peer(graph: bytes, parallel_batches: int) -> Peer:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
-    options.intra_op_num_threads = 1 if lanes > 1 else 0
+    options.intra_op_num_threads = 1 if parallel_batches > 1 else 0
     session = onnxruntime.InferenceSession(graph, options)
-    return Peer(lambda ids: session.run(None, ids._asdict())[0], None, lanes)
+    return Peer(lambda ids: session.run(None, ids._asdict())[0], None, parallel_batches)

@@ -16,7 +16,7 @@ from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from benchmarks.peers.case import Case, Pairs, Peer
-from rtezoo.models.regression import SIMILARITY_SPREAD, new_regression
+from rtezoo.models.classifiers.feature_fitting import SIMILARITY_SPREAD, new_regression
 from rtezoo.text.english import FUNCTION_WORDS
 
 Described = tuple[list[float], list[str]]

@@ -37,7 +37,7 @@ class Library:
         return [
             name
             for name, peer in self.peers.items()
-            if (job.at_once or peer.lanes == 1) and (job.targets is None or peer.step)
+            if (job.at_once or peer.parallel_batches == 1) and (job.targets is None or peer.step)
         ]
 
     def time(self, name: str, most: int | None = None) -> float:
@@ -49,7 +49,7 @@ class Library:
         if job.targets is not None and step:
             targets = job.targets[part]
             return seconds(lambda: [*map(step, batches, targets)])
-        if peer.lanes == 1:
+        if peer.parallel_batches == 1:
             return seconds(lambda: [*map(peer.logits, batches)])
-        with ThreadPoolExecutor(peer.lanes) as pool:
+        with ThreadPoolExecutor(peer.parallel_batches) as pool:
             return seconds(lambda: [*pool.map(peer.logits, batches)])

@@ -19,12 +19,12 @@ _BATCH = 32
 _INPUTS = ("input_ids", "attention_mask")
 
 
-def predictor(name: str, work: Path, lanes: int) -> Callable[[Pairs], list[str]]:
-    """Returns a function from raw text to labels, which runs `lanes` batches side by side."""
+def predictor(name: str, work: Path, parallel_batches: int) -> Callable[[Pairs], list[str]]:
+    """Returns a function from raw text to labels, which runs `threads` batches side by side."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     labels = transformers.AutoConfig.from_pretrained(name).id2label
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = max(1, len(os.sched_getaffinity(0)) // lanes)
+    options.intra_op_num_threads = max(1, len(os.sched_getaffinity(0)) // parallel_batches)
     session = onnxruntime.InferenceSession(_quantized(name, work), options)
 
     def predict(pairs: Pairs) -> list[str]:
@@ -35,7 +35,7 @@ def predictor(name: str, work: Path, lanes: int) -> Callable[[Pairs], list[str]]
             batch = tokenizer.pad({"input_ids": [ids[n] for n in rows]}, return_tensors="np")
             return session.run(None, {key: batch[key] for key in _INPUTS})[0].argmax(axis=1)
 
-        with ThreadPoolExecutor(lanes) as pool:
+        with ThreadPoolExecutor(parallel_batches) as pool:
             found = [*pool.map(run, np.split(order, range(_BATCH, len(order), _BATCH)))]
         return [labels[n] for n in np.concatenate(found)[np.argsort(order)].tolist()]
 

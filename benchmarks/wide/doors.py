@@ -46,7 +46,7 @@ class Python:
     def predicting_flops(self, pairs: Sequence[Pair]) -> float:
         """Returns the arithmetic for a pair, in the first of the batches that `predict` makes."""
         from benchmarks.wide.arithmetic import count_flops
-        from rtezoo.runs.batching import batches
+        from rtezoo.runtime.batching import batches
 
         model, batch = self.run.model, next(batches(pairs))
         inputs = dict(zip(model.fields, map(list, zip(*batch, strict=True)), strict=True))
@@ -57,7 +57,7 @@ class Python:
         import tensorflow as tf
 
         from rtezoo.tasks import TASKS
-        from rtezoo.training.loop import Tally, Trainer
+        from rtezoo.training.loop.trainer import Tally, Trainer
 
         model = self.run.model
         task, is_ranker = TASKS[model.task], model.task == "ranking"
@@ -95,14 +95,14 @@ class Python:
         from benchmarks.wide.arithmetic import count_flops
 
         model, trainer = self.run.model, self.trainers["float32"]
-        lanes = next(iter(trainer.batches.epoch(0, trainer.lanes)))
+        parallel_batches = next(iter(trainer.batches.epoch(0, trainer.parallel_batches)))
 
         def step() -> None:
             with tf.GradientTape() as tape:
-                losses = [self.loss(model, batch) for batch in lanes]
+                losses = [self.loss(model, batch) for batch in parallel_batches]
             tape.gradient(losses, model.trainable_weights)
 
-        return count_flops(step) / sum(len(batch.targets) for batch in lanes)
+        return count_flops(step) / sum(len(batch.targets) for batch in parallel_batches)
 
 
 def fitter(rows: list[Row]) -> Callable[[], Any]:

@@ -13,7 +13,7 @@ from benchmarks.processes import Remote
 from benchmarks.timing import seconds
 from rtezoo import threads
 from rtezoo.data.layouts import Pair
-from rtezoo.layers.cells import Kernel, LSTMCell
+from rtezoo.ops.cells import Kernel, LSTMCell
 from rtezoo.text.tokenizer import text_spec, tokenize
 
 
@@ -48,9 +48,9 @@ class Ops:
     def product(self, rows: int, inputs: int, outputs: int) -> float:
         """Returns the FLOP/s of products in which each lane has a matrix of its own."""
         x = tf.ones([rows, inputs])
-        kernels = [tf.random.normal([inputs, outputs]) for _ in range(threads.LANES)]
-        taken = _quickest(lambda: [*threads.in_lanes(functools.partial(tf.matmul, x), kernels)])
-        return 2 * rows * inputs * outputs * threads.LANES / taken
+        kernels = [tf.random.normal([inputs, outputs]) for _ in range(threads.PARALLEL_BATCHES)]
+        taken = _quickest(lambda: [*threads.parallel_map(functools.partial(tf.matmul, x), kernels)])
+        return 2 * rows * inputs * outputs * threads.PARALLEL_BATCHES / taken
 
     def product_share(self, units: int) -> float:
         """Returns the share of an LSTM's step, over 1,000 sentences, that its product takes."""

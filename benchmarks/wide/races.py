@@ -23,7 +23,7 @@ from benchmarks.wide import doors
 from benchmarks.wide.entries import Entry
 from benchmarks.wide.workloads import ANSWERS, LONG, SHORT, UNSEEN, Row, Workload
 from rtezoo.data.layouts import Pair
-from rtezoo.runs.folder import EXPORT
+from rtezoo.runtime.folder import EXPORT
 
 Result = dict[str, Any]
 """`kind` of text, `job`, its `pairs`, and the `seconds` of each contestant; perhaps more."""

@@ -15,8 +15,8 @@ from scipy import stats
 from rtezoo.analysis import pages, report
 from rtezoo.data.tables import Source
 from rtezoo.errors import ConfigError
-from rtezoo.runs.folder import EXPORT
-from rtezoo.runs.run import Run, as_run
+from rtezoo.runtime.folder import EXPORT
+from rtezoo.runtime.run import Run, as_run
 from rtezoo.tasks import TASKS
 from rtezoo.tasks.verdicts import Verdict
 

@@ -12,10 +12,10 @@ from rich.table import Table
 from rich.text import Text
 
 from rtezoo.analysis import pages
-from rtezoo.data.output import writing
 from rtezoo.errors import ConfigError
-from rtezoo.models.evidence import Grid
-from rtezoo.runs.explaining import Explanation
+from rtezoo.evidence import Grid
+from rtezoo.formats.writers import writing
+from rtezoo.runtime.explanations import Explanation
 
 KINDS = (".html", *pages.PICTURES)
 _LINE, _LETTER, _LETTERS_A_LINE = 0.28, 0.084, 84  # Inches, for a 10-point monospaced font.

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rtezoo.data.files import replacing
 from rtezoo.errors import ConfigError
+from rtezoo.formats.files import replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,17 +5,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from rtezoo import figures
+from rtezoo import formatting
 from rtezoo.analysis import pages
-from rtezoo.data.output import writing
+from rtezoo.formats.writers import writing
 
 _UNITS = {"accuracy": "pairs", "map": "questions"}
 
 
 def table(comparison: Mapping[str, Any]) -> tuple[list[str], list[list[str]]]:
     """Returns a header, and a row for each model and for the baseline."""
-    metric = figures.TITLES[comparison["metric"]]
-    form = functools.partial(figures.figure, comparison["metric"])
+    metric = formatting.TITLES[comparison["metric"]]
+    form = functools.partial(formatting.figure, comparison["metric"])
     header = ["model", metric, "95% interval", "p against best", "parameters", "MB", "pairs/s"]
     rows = []
     for model in (*comparison["models"], comparison["baseline"]):
@@ -65,7 +65,7 @@ def _speed_plot(comparison: Mapping[str, Any]) -> str:
         axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.xaxis.set_minor_formatter(ticker.NullFormatter())
-        axes.set(xlabel="pairs/s", ylabel=figures.TITLES[comparison["metric"]])
+        axes.set(xlabel="pairs/s", ylabel=formatting.TITLES[comparison["metric"]])
         names = [model["name"] for model in models]
         figure.legend(marks, names, loc="outside right upper", frameon=False)
         return pages.inline(figure)
@@ -73,7 +73,7 @@ def _speed_plot(comparison: Mapping[str, Any]) -> str:
 
 def _curves(comparison: Mapping[str, Any]) -> str:
     trained = [(n, model) for n, model in enumerate(comparison["models"]) if model["history"]]
-    titles = {"loss": "training loss", "dev": f"dev {figures.TITLES[comparison['metric']]}"}
+    titles = {"loss": "training loss", "dev": f"dev {formatting.TITLES[comparison['metric']]}"}
     with pages.figure(8, 3) as figure:
         for axes, (key, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
             for number, model in trained:

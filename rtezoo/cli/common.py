@@ -103,7 +103,7 @@ def files(given: list[str] | None) -> list[Path] | None:
 
 def test_files(given: list[str], task: str) -> list[Any]:
     """Returns the paths of `--data`, where a data set's name stands for its test file."""
-    from rtezoo.data.downloads import DATASETS, fetch
+    from rtezoo.data.public.downloads import DATASETS, fetch
 
     return [
         fetch(str(path), task).test if str(path) in DATASETS and not path.is_file() else path

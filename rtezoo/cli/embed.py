@@ -24,16 +24,16 @@ def define(values: flags.FlagValues) -> None:
 
 
 def run(values: flags.FlagValues) -> None:
-    from rtezoo.data import output
     from rtezoo.data.layouts import TEXTS
     from rtezoo.data.tables import read_texts
+    from rtezoo.formats import writers
 
     source, out = (Path(name).expanduser() for name in (values.data, values.out))
     if out.suffix.lower() != ".npy":
         raise ConfigError(f"{out}: end the name in .npy, NumPy's format.")
     rows = read_texts(source, TEXTS, **common.table(values))
     trained = common.open_run(values)
-    with output.writing_array(out, trained.embed([])) as array:
+    with writers.writing_array(out, trained.embed([])) as array:
         while chunk := list(itertools.islice(rows, _TEXTS_AT_ONCE)):
             trained.check_lengths((row.first, row.where) for row in chunk)
             array.append(trained.embed(row.first for row in chunk))

@@ -11,7 +11,7 @@ from absl import flags
 
 from rtezoo.cli import common
 from rtezoo.cli.tables import headline, print_table
-from rtezoo.figures import RANKING, figure
+from rtezoo.formatting import RANKING, figure
 
 
 def define(values: flags.FlagValues) -> None:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from absl import flags
 
 from rtezoo.cli import common
-from rtezoo.data.files import check_not_input
 from rtezoo.errors import ConfigError
+from rtezoo.formats.files import check_not_input
 
 if TYPE_CHECKING:
     from rtezoo.data.tables import Row

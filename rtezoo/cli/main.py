@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from typing import NoReturn
 from absl import flags
 
 import rtezoo
+from rtezoo.cli.messages import InFlags
 from rtezoo.errors import ConfigError, RtezooError, suggest
 
 COMMANDS = (
@@ -70,7 +72,18 @@ def _run(arguments: list[str]) -> None:
         if _HELP.intersection(rest):
             print(_usage(command, values))
         else:
-            command.run(values, *_parse(name, values, rest, getattr(command, "OPERANDS", 0)))
+            _call(command, values, _parse(name, values, rest, getattr(command, "OPERANDS", 0)))
+
+
+def _call(command: ModuleType, values: flags.FlagValues, operands: list[str]) -> None:
+    in_flags, log = InFlags([*values]), logging.getLogger("rtezoo")
+    log.addFilter(in_flags)
+    try:
+        command.run(values, *operands)
+    except RtezooError as error:
+        raise RtezooError(in_flags(str(error))) from error
+    finally:
+        log.removeFilter(in_flags)
 
 
 def _command(name: str) -> ModuleType:

@@ -36,7 +36,7 @@ def define(values: flags.FlagValues) -> None:
 
 
 def run(values: flags.FlagValues) -> None:
-    from rtezoo.data import output
+    from rtezoo.formats import writers
 
     inputs.check(values)
     if values.json and values.out:
@@ -47,7 +47,7 @@ def run(values: flags.FlagValues) -> None:
         _write(results, Path(values.out).expanduser(), trained)
     elif values.json:
         for _, result in results:
-            print(output.json_line(result))
+            print(writers.json_line(result))
     elif values.candidates:
         best = enumerate(sorted(results, key=lambda each: -each[1]["score"]), 1)
         for rank, (row, result) in best:
@@ -66,7 +66,7 @@ def run(values: flags.FlagValues) -> None:
 
 
 def _predict(run: "rtezoo.Run", rows: Iterable["Row"]) -> Iterator[Result]:
-    from rtezoo.runs.explaining import predictions
+    from rtezoo.runtime.explanations import predictions
 
     rows = iter(rows)
     while chunk := list(itertools.islice(rows, _ROWS_AT_ONCE)):
@@ -76,16 +76,16 @@ def _predict(run: "rtezoo.Run", rows: Iterable["Row"]) -> Iterator[Result]:
 
 
 def _write(results: Iterable[Result], out: Path, run: "rtezoo.Run") -> None:
-    from rtezoo.data import output
     from rtezoo.data.candidates import TREC_SUFFIXES, trec_lines
-    from rtezoo.data.files import format_suffix
+    from rtezoo.formats import writers
+    from rtezoo.formats.files import format_suffix
 
     if run.model.task == "ranking" and format_suffix(out) in TREC_SUFFIXES:
-        with output.writing(out) as file:
+        with writers.writing(out) as file:
             scored = ((row, result["score"]) for row, result in results)
             file.writelines(trec_lines(scored, run.model.name))
     else:
-        output.write_rows(itertools.starmap(_beside_input, results), out)
+        writers.write_rows(itertools.starmap(_beside_input, results), out)
     print(f"Wrote {out}", file=sys.stderr)
 
 

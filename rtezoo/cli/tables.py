@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from rtezoo import figures
+from rtezoo import formatting
 
 _WORDS = {"f1": "F1", "ap": "AP", "pearson": "Pearson", "spearman": "Spearman"}
 _POLICIES = {
@@ -40,7 +40,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], numbers: i
 
 def headline(scores: Mapping[str, Any]) -> str:
     skipped = f" ({scores['skipped']:,} unlabelled rows skipped)" if scores["skipped"] else ""
-    shown = ", ".join(figures.titled(key, scores[key]) for key in figures.TITLES if key in scores)
+    shown = ", ".join(
+        formatting.titled(key, scores[key]) for key in formatting.TITLES if key in scores
+    )
     if "map" in scores:
         which = _POLICIES[scores["policy"]].format(scores["left_out"])
         return f"{shown} on {scores['questions']:,} {which}{skipped}"

@@ -14,7 +14,7 @@ from rtezoo import recipes, registry
 from rtezoo.cli import common
 from rtezoo.cli.startup import start_tensorflow
 from rtezoo.cli.tables import print_outcome
-from rtezoo.data.downloads import DATASETS
+from rtezoo.data.public.downloads import DATASETS
 from rtezoo.errors import ConfigError
 
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from rtezoo.data.labels import LabelTally
 from rtezoo.data.layouts import PAIRS, TAUGHT_PAIRS
+from rtezoo.data.soft_labels import TeacherColumns
 from rtezoo.data.tables import Source, describe_sources, prefixes, read_rows, separate, source_name
-from rtezoo.data.teaching import TeacherColumns
 from rtezoo.errors import DataError
 from rtezoo.text.labels import label_key, label_places
 

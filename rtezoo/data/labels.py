@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 
 from rtezoo.config import NLI_LABELS
-from rtezoo.data.cells import cell_text
 from rtezoo.errors import DataError
+from rtezoo.formats.cells import cell_text
 from rtezoo.text.labels import label_key, tidy_label
 
 MOST_LABELS = 1000

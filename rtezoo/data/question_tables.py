@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from rtezoo.data import insuranceqa
 from rtezoo.data.labels import LabelTally
 from rtezoo.data.layouts import QUESTIONS
+from rtezoo.data.public import insuranceqa
 from rtezoo.data.questions import Questions, question_key
+from rtezoo.data.soft_labels import TeacherColumns, is_score
 from rtezoo.data.tables import (
     Row,
     Source,
@@ -19,7 +20,6 @@ from rtezoo.data.tables import (
     read_rows,
     separate,
 )
-from rtezoo.data.teaching import TeacherColumns, is_score
 from rtezoo.errors import DataError
 from rtezoo.text.labels import label_key
 

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rtezoo.config import MAX_TOKENS
-from rtezoo.data.cells import cell_text
 from rtezoo.data.columns import Columns
-from rtezoo.data.files import format_suffix, read_lines
-from rtezoo.data.formats import read_file
-from rtezoo.data.grids import Record, column_names
 from rtezoo.data.layouts import PAIRS, Layout, Pair
 from rtezoo.errors import DataError
+from rtezoo.formats.cells import cell_text
+from rtezoo.formats.files import format_suffix, read_lines
+from rtezoo.formats.headers import Record, column_names
+from rtezoo.formats.readers import read_file
 from rtezoo.text.labels import tidy_label
 
 Source = str | os.PathLike[str] | Iterable[Any]

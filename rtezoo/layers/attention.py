@@ -10,10 +10,10 @@ import keras
 import tensorflow as tf
 
 from rtezoo.layers.base import Layer, affine, dense
-from rtezoo.layers.cells import Kernel, lstm_gates, lstm_gates_back, through_tanh
-from rtezoo.layers.loops import Tensors
-from rtezoo.layers.scan import Back, Cell, Packing, scan
-from rtezoo.layers.sequences import Sequences, Words, dots, softmax
+from rtezoo.ops.cells import Kernel, lstm_gates, lstm_gates_back, through_tanh
+from rtezoo.ops.loops import Tensors
+from rtezoo.ops.scan import Back, Cell, Packing, scan
+from rtezoo.ops.sequences import Sequences, Words, dots, softmax
 
 
 class Memory(NamedTuple):

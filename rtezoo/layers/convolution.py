@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from rtezoo.layers.base import Layer, affine
 from rtezoo.layers.pooling import maximum
-from rtezoo.layers.sequences import Sequences, Words
+from rtezoo.ops.sequences import Sequences, Words
 
 _WORTH_PAIRING = 160  # Tokens at which the products saved pay for mixing a kernel's parts.
 

@@ -6,7 +6,7 @@ import keras
 import tensorflow as tf
 
 from rtezoo.layers.base import Layer
-from rtezoo.layers.sequences import Sequences, Words
+from rtezoo.ops.sequences import Sequences, Words
 
 CONTEXT = 4  # Positions on either side that stand in for a word with no vector.
 

@@ -13,10 +13,10 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from rtezoo.layers.base import Layer, affine, unit_norm
-from rtezoo.layers.cells import Kernel, through_sigmoid, through_tanh
-from rtezoo.layers.loops import Tensors
-from rtezoo.layers.scan import Back, Packing, scan
-from rtezoo.layers.sequences import Owned, Sequences, Words, dots
+from rtezoo.ops.cells import Kernel, through_sigmoid, through_tanh
+from rtezoo.ops.loops import Tensors
+from rtezoo.ops.scan import Back, Packing, scan
+from rtezoo.ops.sequences import GroupedTokens, Sequences, Words, dots
 
 
 class GatedCell(NamedTuple):
@@ -107,7 +107,7 @@ class SteeredGRU(Layer):
     def call(
         self,
         words: Words,
-        owned: Owned | None = None,
+        owned: GroupedTokens | None = None,
         scale: tf.Tensor | None = None,
         shift: tf.Tensor | None = None,
         training: bool = False,
@@ -125,7 +125,12 @@ class SteeredGRU(Layer):
         return scan(self._cell(), inputs, packing, [zeros], training=training)[0]
 
     def read_in_context(
-        self, words: Words, owned: Owned, m_hc: tf.Tensor, offsets: tf.Tensor, training: bool
+        self,
+        words: Words,
+        owned: GroupedTokens,
+        m_hc: tf.Tensor,
+        offsets: tf.Tensor,
+        training: bool,
     ) -> list[Sequences]:
         """Returns the states, and each token's α = σ(xᵀ M_hc h + its entry's offset)."""
         x = tf.gather(words.table @ tf.concat([self.kernel, m_hc], axis=1), owned.word)

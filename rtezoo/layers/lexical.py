@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from rtezoo.layers.base import Layer
 from rtezoo.layers.pooling import weighted
-from rtezoo.layers.sequences import Sequences, Words
+from rtezoo.ops.sequences import Sequences, Words
 
 _USUAL_LENGTH = 25.0
 _NEAR_TOKENS = 64

@@ -8,7 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 from rtezoo.layers.base import Layer, dense
-from rtezoo.layers.sequences import Sequences, softmax
+from rtezoo.ops.sequences import Sequences, softmax
 
 
 def mean(states: Sequences) -> tf.Tensor:

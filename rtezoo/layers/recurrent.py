@@ -11,11 +11,11 @@ import keras
 import tensorflow as tf
 
 from rtezoo.layers.base import Layer, affine
-from rtezoo.layers.cells import GRUCell, Kernel, LSTMCell
-from rtezoo.layers.loops import Tensors
-from rtezoo.layers.paths import current_path
-from rtezoo.layers.scan import Cell, Packing, scan
-from rtezoo.layers.sequences import Sequences, Words
+from rtezoo.ops.cells import GRUCell, Kernel, LSTMCell
+from rtezoo.ops.loops import Tensors
+from rtezoo.ops.paths import current_path
+from rtezoo.ops.scan import Cell, Packing, scan
+from rtezoo.ops.sequences import Sequences, Words
 
 _FAR_LONGER = 4  # Times the batch's mean length.
 

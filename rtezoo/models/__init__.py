@@ -4,8 +4,8 @@ Importing this package lets `keras.saving.load_model` open any of them.
 """
 
 from rtezoo.models.base import PairModel, Spec
-from rtezoo.models.ranker import Ranker, RankerOptions
-from rtezoo.models.siamese import SiameseModel, SiameseOptions
+from rtezoo.models.classifiers.siamese import SiameseModel, SiameseOptions
+from rtezoo.models.rankers.base import Ranker, RankerOptions
 from rtezoo.models.words import WordModel, WordOptions
 
 __all__ = [

@@ -12,7 +12,7 @@ import tensorflow as tf
 from rtezoo import config, registry
 from rtezoo.config import NLI_LABELS
 from rtezoo.errors import ConfigError, DataError
-from rtezoo.models.evidence import Evidence
+from rtezoo.evidence import Evidence
 from rtezoo.text.tokenizer import as_tensor
 
 
@@ -61,7 +61,7 @@ class PairModel(keras.Model):
     """
 
     Options: ClassVar[type[config.Options]] = config.Options
-    Fitting: ClassVar[type[config.Fitting]] = config.Classifying
+    Fitting: ClassVar[type[config.Fitting]] = config.ClassifierTraining
     task: ClassVar[str] = "entailment"
     fields: ClassVar[tuple[str, str]] = ("premise", "hypothesis")
     has_attention: ClassVar[bool] = False  # Whether it is a ranker that weighs an answer's words.
@@ -108,7 +108,7 @@ class PairModel(keras.Model):
     def fit_directly(
         cls, options: Any, spec: Spec, train: Labelled, dev: Labelled, weights: np.ndarray
     ) -> "PairModel":
-        """Returns a fitted model, for a class whose `Fitting` is not `config.Descent`.
+        """Returns a fitted model, for a class whose `Fitting` is not `config.Training`.
 
         `weights` holds the weight of each label in the loss.
         """
@@ -181,7 +181,7 @@ class PairModel(keras.Model):
     @classmethod
     def from_config(cls, config: Mapping[str, Any], custom_objects: Any = None) -> "PairModel":
         if config["name"] == registry.VOTE:
-            from rtezoo.models.vote import Vote, VoteOptions
+            from rtezoo.models.ensembles.vote import Vote, VoteOptions
 
             members = [keras.saving.deserialize_keras_object(m) for m in config["members"]]
             return Vote(VoteOptions(**config["options"]), members)

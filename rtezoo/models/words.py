@@ -8,8 +8,8 @@ import tensorflow as tf
 from rtezoo import config, threads
 from rtezoo.config import option
 from rtezoo.layers.embedding import Embedding
-from rtezoo.layers.sequences import Pairs, Sequences
 from rtezoo.models.base import PairModel, Spec
+from rtezoo.ops.sequences import Pairs, Sequences
 from rtezoo.text.tokenizer import tokenize
 from rtezoo.text.vectors import Vectors
 from rtezoo.text.vocabulary import Vocabulary
@@ -35,7 +35,9 @@ class WordModel(PairModel):
     """A model whose `network` reads `Pairs` of word ids through `self.embedding`."""
 
     Options = WordOptions
-    lanes = threads.LANES  # Parts of a training step that run side by side on a CPU.
+    parallel_batches = (
+        threads.PARALLEL_BATCHES
+    )  # Parts of a training step that run side by side on a CPU.
     also_starts_from: tuple[str, ...] = ()  # Other models whose runs `init` may be.
     task_layers: tuple[str, ...] = ()  # Attributes that a model for another task does not take.
     adapted_layers: tuple[str, ...] = ()  # Attributes that each training sets anew from its data.
@@ -61,7 +63,7 @@ class WordModel(PairModel):
         texts, index = tf.unique(tf.concat([first, second], 0))
         return Pairs(self.word_ids(texts), *tf.split(index, 2))
 
-    def opinions(self, batch: Pairs, training: bool = False) -> tf.Tensor:
+    def member_logits(self, batch: Pairs, training: bool = False) -> tf.Tensor:
         """Returns the logits of each part that learns by itself, `(parts, pairs, labels)`."""
         return self.network(batch, training)[None]
 

@@ -18,8 +18,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from rtezoo.errors import ConfigError, RtezooError
-from rtezoo.runs.folder import EXPORT
-from rtezoo.runs.run import Run
+from rtezoo.runtime.folder import EXPORT
+from rtezoo.runtime.run import Run
 from rtezoo.server import playground, protocol
 from rtezoo.server.protocol import HTTPError
 from rtezoo.server.queueing import Batcher

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rtezoo.analysis import pages
 from rtezoo.analysis.drawing import View
 from rtezoo.errors import DataError, RtezooError
-from rtezoo.runs.run import Run
+from rtezoo.runtime.run import Run
 
 _MOST_CANDIDATES, _EXPLAINED = 500, 10
 

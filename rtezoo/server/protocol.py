@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rtezoo.data.output import rounded
+from rtezoo.formats.writers import rounded
 
 DEFAULT_SIGNATURE = "serving_default"
 Text = str | bytes

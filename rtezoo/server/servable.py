@@ -9,7 +9,7 @@ from google.protobuf import json_format, message
 from tensorflow.core.protobuf import saved_model_pb2
 
 from rtezoo.errors import RunError
-from rtezoo.runs.batching import apply_in_batches
+from rtezoo.runtime.batching import apply_in_batches
 from rtezoo.server.protocol import DEFAULT_SIGNATURE, HTTPError, Query
 from rtezoo.server.queueing import Batcher
 

@@ -6,11 +6,12 @@ from typing import Any, Protocol
 import numpy as np
 import tensorflow as tf
 
-from rtezoo.data.batches import Batch, Batches
 from rtezoo.data.layouts import Layout
 from rtezoo.data.tables import Source
-from rtezoo.tasks import entailment, ranking
+from rtezoo.tasks.classification import task as entailment
+from rtezoo.tasks.ranking import task as ranking
 from rtezoo.tasks.verdicts import Verdict
+from rtezoo.training.loop.batches import Batch, Batches
 
 Loss = Callable[[Any, Batch], tf.Tensor]
 """From a model and a batch to the loss of each of the batch's units."""

@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from rtezoo.text.tokenizer import EMPTY, as_tensor, fold, text_spec, tokenize
-from rtezoo.threads import in_lanes
+from rtezoo.threads import parallel_map
 
 _HASHES = 2**30
 _CHUNK = 20_000
@@ -63,7 +63,7 @@ def in_chunks(function: Callable[[tf.Tensor], Any], texts: Sequence[str]) -> Ite
         return map(function, [as_tensor(texts)] if len(texts) else [])
     chunks = (texts[start : start + _CHUNK] for start in range(0, len(texts), _CHUNK))
     traced = tf.function(function, autograph=False).get_concrete_function(text_spec())
-    return in_lanes(lambda chunk: traced(as_tensor(chunk)), chunks)
+    return parallel_map(lambda chunk: traced(as_tensor(chunk)), chunks)
 
 
 def _distinct_tokens(texts: tf.Tensor) -> tuple[tf.Tensor, ...]:

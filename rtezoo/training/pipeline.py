@@ -10,20 +10,21 @@ import keras
 import tensorflow as tf
 
 from rtezoo import registry, threads
-from rtezoo.config import Descent
+from rtezoo.config import Training
 from rtezoo.data.tables import Source
 from rtezoo.errors import ConfigError
 from rtezoo.models import building
 from rtezoo.models.base import Spec
 from rtezoo.models.words import WordModel
-from rtezoo.runs import destinations
-from rtezoo.runs.run import Run, as_run
-from rtezoo.tasks import TASKS, entailment
+from rtezoo.runtime import run_writer
+from rtezoo.runtime.run import Run, as_run
+from rtezoo.tasks import TASKS
+from rtezoo.tasks.classification import task as entailment
 from rtezoo.text.tokenizer import refuse_long, refusing_long_text
 from rtezoo.text.vectors import VectorSource
-from rtezoo.training import starting, strategies, word_vectors
-from rtezoo.training.checkpoints import Checkpoint
-from rtezoo.training.loop import Trainer
+from rtezoo.training import initialization, strategies, word_vectors
+from rtezoo.training.loop.checkpoints import Checkpoint
+from rtezoo.training.loop.trainer import Trainer
 from rtezoo.training.progress import Report, notices
 from rtezoo.training.splits import Splits, read_splits
 
@@ -82,7 +83,7 @@ def train(
         building.check_takes_vectors(entry)
     with (
         notices(verbose),
-        destinations.claim(out if strategies.is_chief(devices) else None, overwrite) as destination,
+        run_writer.claim(out if strategies.is_chief(devices) else None, overwrite) as destination,
         refusing_long_text(),
         strategies.naming_lost_workers(devices),
     ):
@@ -92,8 +93,10 @@ def train(
         refuse_long(splits.long_texts(), getattr(model_options, "truncate", False))
         record = {"training": dataclasses.asdict(fitting), "data": splits.record}
         keras.utils.set_random_seed(fitting.seed)
-        if isinstance(fitting, Descent):
-            begun, origins = starting.begin(entry, model_options, splits.train, vectors, start)
+        if isinstance(fitting, Training):
+            begun, origins = initialization.begin(
+                entry, model_options, splits.train, vectors, start
+            )
             run = Run(begun, record | origins)
             _descend(run, splits, fitting, devices, destination, verbose)
         else:
@@ -139,9 +142,9 @@ def _entry(name: str | None, start: Any) -> registry.Entry:
 def _descend(
     run: Run,
     splits: Splits,
-    options: Descent,
+    options: Training,
     strategy: tf.distribute.Strategy,
-    destination: destinations.Destination | None,
+    destination: run_writer.Destination | None,
     verbose: bool,
 ) -> None:
     model: Any = run.model

@@ -11,7 +11,7 @@ import tensorflow as tf
 from rich import progress
 from rich.console import Console
 
-from rtezoo import figures
+from rtezoo import formatting
 
 log = logging.getLogger("rtezoo")
 
@@ -87,7 +87,7 @@ class Report:
         parts = [
             f"epoch {result['epoch']}/{self.epochs}",
             f"loss {result['loss']:.3f}",
-            f"dev {figures.titled(self.metric, dev)}",
+            f"dev {formatting.titled(self.metric, dev)}",
             *([f"Occam n {result['occam_weight']:.3g}"] if "occam_weight" in result else []),
             f"{result['pairs_per_second']:,.0f} pairs/s",
         ]

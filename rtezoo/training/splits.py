@@ -9,12 +9,13 @@ import numpy as np
 
 import rtezoo.data
 from rtezoo.config import Fitting
-from rtezoo.data import downloads
 from rtezoo.data.examples import Examples
+from rtezoo.data.public import downloads
 from rtezoo.data.question_tables import is_folder
 from rtezoo.data.tables import Source, separate
 from rtezoo.errors import ConfigError
-from rtezoo.tasks import TASKS, entailment
+from rtezoo.tasks import TASKS
+from rtezoo.tasks.classification import task as entailment
 from rtezoo.training.progress import log
 
 SAMPLE = Path(rtezoo.data.__file__).parent / "sample"

@@ -10,10 +10,10 @@ import numpy as np
 from rtezoo.data.examples import Examples, read_examples
 from rtezoo.data.tables import Source
 from rtezoo.errors import ConfigError
-from rtezoo.models.vote import Vote, VoteOptions
-from rtezoo.runs.destinations import claim
-from rtezoo.runs.run import Run, as_run
-from rtezoo.tasks.calibration import fit_temperature
+from rtezoo.models.ensembles.vote import Vote, VoteOptions
+from rtezoo.runtime.run import Run, as_run
+from rtezoo.runtime.run_writer import claim
+from rtezoo.tasks.classification.calibration import fit_temperature
 from rtezoo.text.labels import label_key, label_places
 from rtezoo.training.progress import log, notices
 from rtezoo.training.splits import describe

@@ -8,8 +8,8 @@ from typing import Any
 from rtezoo import pretrained
 from rtezoo.errors import ConfigError
 from rtezoo.models.words import WordModel
-from rtezoo.runs import folder
-from rtezoo.runs.run import load
+from rtezoo.runtime import folder
+from rtezoo.runtime.run import load
 from rtezoo.text.vectors import Vectors, VectorSource
 from rtezoo.training.progress import log
 

@@ -4,7 +4,7 @@ import tensorflow as tf
 
 from benchmarks.wide.arithmetic import count_flops
 from rtezoo.layers.convolution import Convolution, maxima
-from rtezoo.layers.sequences import Sequences
+from rtezoo.ops.sequences import Sequences
 from tests.models.equations import convolve
 
 

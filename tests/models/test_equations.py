@@ -5,7 +5,7 @@ import pytest
 import tensorflow as tf
 
 import rtezoo
-from rtezoo.layers.paths import use_path
+from rtezoo.ops.paths import use_path
 from tests.models import equations
 from tests.support import PAIRS, WORDS, columns, keyed_vectors, tiny
 

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import rtezoo
-from rtezoo.training.steps import Outcome, Stepper
+from rtezoo.training.loop.steps import Outcome, Stepper
 from tests.support import SMALL, sample
 
 OPTIONS = {**SMALL, "epochs": 12, "patience": 4, "shrink": 2, "learning_rate": 0.02}

@@ -5,7 +5,7 @@ import pytest
 
 import rtezoo
 from rtezoo.text.vocabulary import count_words
-from rtezoo.training.starting import grown_model
+from rtezoo.training.initialization import grown_model
 from tests.support import PAIRS, WORDS, columns, keyed_vectors, sample, tiny
 
 COUNTS = count_words([text for pair in PAIRS[:2] for text in pair])

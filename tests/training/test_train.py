@@ -7,7 +7,7 @@ import tensorflow as tf
 
 import rtezoo
 from rtezoo.config import MAX_TOKENS
-from rtezoo.data import downloads
+from rtezoo.data.public import downloads
 from tests.support import PAIRS, SMALL, keyed_vectors, sample
 
 ROWS = sample("train", 60)

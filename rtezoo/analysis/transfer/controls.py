@@ -7,7 +7,7 @@ import keras
 import numpy as np
 from scipy import sparse
 
-from rtezoo.runs.run import Run
+from rtezoo.runtime.run import Run
 from rtezoo.text.vectors import Vectors
 from rtezoo.text.vocabulary import split_words
 

@@ -9,7 +9,7 @@ from sklearn import metrics, preprocessing
 
 from rtezoo.analysis.transfer import probes
 from rtezoo.analysis.transfer.probes import Probe
-from rtezoo.runs.embedder import pair_features
+from rtezoo.runtime.embedder import pair_features
 
 OUTER_FOLDS = 10
 NARROW = [2.0**n for n in range(-2, 4)]  # SentEval's two grids of C.

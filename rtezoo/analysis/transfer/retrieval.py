@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from rtezoo.analysis.transfer.probes import SEED
 from rtezoo.analysis.transfer.protocols import Encoded, Scores, Splits
-from rtezoo.training.optimizers import Adam
+from rtezoo.training.loop.optimizers import Adam
 
 WIDTH, MARGIN, WRONG, BATCH = 1000, 0.2, 30, 128
 FOLD = 1000  # Images that are searched together.

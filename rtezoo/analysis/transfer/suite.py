@@ -12,9 +12,9 @@ from rtezoo.analysis.transfer import controls as control
 from rtezoo.analysis.transfer.controls import Encoder
 from rtezoo.analysis.transfer.protocols import Encoded, Scores
 from rtezoo.analysis.transfer.tasks import TASKS, named
-from rtezoo.data import senteval
+from rtezoo.data.public import senteval
 from rtezoo.errors import ConfigError, DataError
-from rtezoo.runs.run import Run, load
+from rtezoo.runtime.run import Run, load
 from rtezoo.text.vectors import VectorSource, load_vectors
 from rtezoo.text.vocabulary import count_words
 from rtezoo.training.progress import bar, log, notices

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from rtezoo.analysis.transfer import protocols
 from rtezoo.analysis.transfer.retrieval import RECALLS, retrieval
-from rtezoo.data import senteval
 from rtezoo.data.columns import plain_name
-from rtezoo.data.senteval import LATIN, file_per_label, line_per_example
+from rtezoo.data.public import senteval
+from rtezoo.data.public.senteval import LATIN, file_per_label, line_per_example
 from rtezoo.errors import ConfigError, suggest
 
 

@@ -1,0 +1,1 @@
+"""The layouts and downloads of public data sets, one to a file."""

@@ -1,0 +1,1 @@
+"""Teachers, new pairs, and the tables of soft labels that `rtezoo label` writes."""

@@ -1,0 +1,97 @@
+"""Opens a teacher, and collects its answers so that an interruption loses few of them."""
+
+import fcntl
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from rtezoo.data.layouts import Pair
+from rtezoo.errors import ConfigError, RunError
+from rtezoo.runtime import folder
+from rtezoo.runtime.run import Run, load
+from rtezoo.training.initialization import digest
+from rtezoo.training.progress import bar, log
+
+_CHUNK = 2048  # Pairs between saves.
+
+
+class Teacher(Protocol):
+    """Answers pairs with `(pairs, labels)` probabilities or, without labels, one score each."""
+
+    labels: tuple[str, ...]
+    identity: str  # It differs if the weights do.
+    truncates: bool  # Whether it takes a text that is past rtezoo's limits.
+
+    def __call__(self, pairs: Sequence[Pair]) -> np.ndarray: ...
+
+
+class _RunTeacher:
+    def __init__(self, run: Run) -> None:
+        self.run, self.labels, self.truncates = run, run.labels, run.model.truncates
+        self.identity = digest(run.model.get_weights()) + str(run.model.options)
+
+    def __call__(self, pairs: Sequence[Pair]) -> np.ndarray:
+        return self.run.decide(pairs)[0].reshape(len(pairs), -1)
+
+
+def open_teacher(teacher: Run | str | os.PathLike[str], bfloat16: bool, truncate: bool) -> Teacher:
+    if isinstance(teacher, Run):
+        return _RunTeacher(teacher)
+    if folder.is_run(path := folder.locate(teacher)):
+        return _RunTeacher(load(teacher, truncate=truncate))
+    try:
+        from rtezoo.distillation.cross_encoder import CrossEncoder
+    except ModuleNotFoundError as error:
+        raise ConfigError(
+            f"{teacher} is not a run folder. A Hugging Face teacher needs {error.name}: in "
+            "rtezoo's clone, run pip install '.[teacher]'."
+        ) from error
+    return CrossEncoder(str(path), bfloat16, truncate)
+
+
+class Answers:
+    """The answers so far, in a file beside `out` that is named after the teacher and the pairs."""
+
+    def __init__(self, out: Path, teacher: Teacher, pairs: Sequence[Pair]) -> None:
+        self.teacher, self.pairs = teacher, pairs
+        job = hashlib.sha256(teacher.identity.encode())
+        for start in range(0, len(pairs), _CHUNK):
+            job.update(json.dumps(pairs[start : start + _CHUNK]).encode())
+        self.path = out.with_name(f"{out.name}.{job.hexdigest()[:12]}.unfinished")
+
+    def __enter__(self) -> "Answers":
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.file = self.path.open("ab")
+        try:
+            fcntl.flock(self.file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            self.file.close()
+            raise RunError(f"{self.path}: another process is labelling these pairs.") from None
+        return self
+
+    def __exit__(self, fault: object, *_: object) -> None:
+        self.file.close()
+        if fault is None or not self.path.stat().st_size:
+            self.path.unlink()
+
+    def finish(self, verbose: bool) -> np.ndarray:
+        """Asks the teacher what it has not yet answered, and returns all its answers."""
+        row_bytes, total = 4 * (len(self.teacher.labels) or 1), len(self.pairs)
+        done = self.path.stat().st_size // (row_bytes * _CHUNK) * _CHUNK
+        self.file.truncate(done * row_bytes)
+        if done:
+            log.info(f"Resuming after {done:,} of {total:,} pairs.")
+        with bar("labelling", verbose) as shown:
+            task = shown.add_task("", total=total, completed=done)
+            for start in range(done, total, _CHUNK):
+                answers = self.teacher(self.pairs[start : start + _CHUNK])
+                self.file.write(answers.astype("<f4").tobytes())
+                self.file.flush()
+                os.fsync(self.file.fileno())
+                shown.advance(task, len(answers))
+        return np.fromfile(self.path, "<f4").reshape(total, -1)

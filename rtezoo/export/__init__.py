@@ -1,0 +1,1 @@
+"""A Keras model as a `Predictor`, as the files of a run, and as a SavedModel."""

@@ -1,0 +1,1 @@
+"""Files to records and back. Nothing here knows of labels or tasks."""

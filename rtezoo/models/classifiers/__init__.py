@@ -1,0 +1,1 @@
+"""Models that label a pair, one paper or family to a file."""

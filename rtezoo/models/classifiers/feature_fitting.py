@@ -1,0 +1,118 @@
+"""Fits `feature_lr` with scikit-learn: chooses its patterns, then its penalty on dev."""
+
+import dataclasses
+import functools
+import logging
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from scipy import sparse
+from sklearn.feature_selection import chi2
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
+
+from rtezoo import formatting
+from rtezoo.models.base import Labelled, Spec
+from rtezoo.models.classifiers.feature_lr import C_GRID, FeatureLR, LROptions
+from rtezoo.models.classifiers.features import SIMILARITIES, Features, extract
+from rtezoo.threads import parallel_map
+
+SIMILARITY_SPREAD = 0.3  # About that of a common indicator, so that one step size suits both.
+_PAIRS_AT_ONCE = 2048
+_PAIRS_IN_MEMORY = 20_000  # The patterns of more pairs are extracted again to be named.
+
+log = logging.getLogger("rtezoo")
+
+
+def fit(
+    kind: type[FeatureLR],
+    options: LROptions,
+    spec: Spec,
+    train: Labelled,
+    dev: Labelled,
+    weights: np.ndarray,
+) -> FeatureLR:
+    similarities, indicators, patterns = _design(train, options)
+    log.info(f"patterns: {len(patterns):,}")
+    model = kind(options, dataclasses.replace(spec, vocabulary=patterns))
+    scaler = StandardScaler().fit(similarities)
+    scaler.scale_ /= SIMILARITY_SPREAD
+    design = sparse.hstack([scaler.transform(similarities), indicators], "csr", np.float32)
+    dev_batches = list(_in_batches(model.preprocess, dev))
+    regression = new_regression(len(train.targets))
+    best = -1.0
+    for c in [options.c] if options.c else C_GRID:
+        # SAG's step is safe only for weights up to 1. Scaling C keeps the objective.
+        regression.set_params(C=c * weights.max())
+        regression.fit(design, train.targets, weights[train.targets] / weights.max())
+        _assign(model, regression, scaler)
+        logits = np.concatenate([model.network(batch) for batch in dev_batches])
+        accuracy = np.mean(logits.argmax(axis=1) == dev.targets)
+        log.info(f"C {c:g}  dev {formatting.titled('accuracy', accuracy)}")
+        if accuracy > best:
+            best, kept = accuracy, model.get_weights()
+            model.options = dataclasses.replace(options, c=c)
+    model.set_weights(kept)
+    return model
+
+
+def _assign(model: FeatureLR, regression: LogisticRegression, scaler: StandardScaler) -> None:
+    """Takes scikit-learn's weights, with the standardisation folded into them."""
+    weights, bias = regression.coef_.T, regression.intercept_
+    if len(model.labels) == 2:  # scikit-learn fits one logit, that of the second label.
+        weights, bias = weights * [-0.5, 0.5], bias * [-0.5, 0.5]
+    kernel = weights[:SIMILARITIES] / scaler.scale_[:, None]
+    model.linear.set_weights([kernel, bias - scaler.mean_ @ kernel])
+    if model.vocabulary.size:
+        model.pattern_weights.assign(weights[SIMILARITIES:])
+
+
+def new_regression(pairs: int) -> LogisticRegression:
+    """SAG is several times as fast as L-BFGS here. Each fit starts from the last one's answer."""
+    tolerance = min(5e-3, pairs * 1e-7)  # A pass over little data is cheap, and gains little.
+    return LogisticRegression(solver="sag", tol=tolerance, max_iter=10_000, warm_start=True)
+
+
+def _in_batches(function: Callable[..., Features], pairs: Labelled) -> Iterator[Features]:
+    """Runs eagerly: on some thousands of pairs, tracing would take longer than the work."""
+    texts = tf.constant(pairs.texts, tf.string)
+
+    def call(start: int) -> Features:
+        rows = slice(start, start + _PAIRS_AT_ONCE)
+        return function(tf.gather(texts, pairs.first[rows]), tf.gather(texts, pairs.second[rows]))
+
+    return parallel_map(call, range(0, len(pairs.first), _PAIRS_AT_ONCE))
+
+
+def _design(train: Labelled, options: LROptions) -> tuple[np.ndarray, Any, tuple[str, ...]]:
+    """Returns the similarities, the sparse indicators of the patterns that pass, and their names.
+
+    Most patterns occur once, so they are counted by 63-bit hash and only the kept ones are named.
+    """
+    found = functools.partial(_in_batches, functools.partial(extract, options=options), train)
+    held = list(found()) if len(train.targets) <= _PAIRS_IN_MEMORY else None
+    similarities, hashes, rows = [], [], []
+    for number, batch in enumerate(held or found()):
+        similarities.append(batch.similarities.numpy())
+        hashes.append(tf.strings.to_hash_bucket_fast(batch.patterns, 2**63 - 1).numpy())
+        rows.append(batch.rows.numpy() + number * _PAIRS_AT_ONCE)
+    _, column, counts = (part.numpy() for part in tf.unique_with_counts(np.concatenate(hashes)))
+    indicators = sparse.csc_array(
+        (np.ones(len(column), np.float32), (np.concatenate(rows), column)),
+        shape=(len(train.targets), len(counts)),
+    )
+    kept = np.flatnonzero(counts >= options.min_count)
+    if len(kept) > options.max_patterns:
+        scores, _ = chi2(indicators[:, kept], train.targets)
+        kept = kept[np.sort(np.argsort(-scores, kind="stable")[: options.max_patterns])]
+
+    # Columns are numbered in order of first occurrence, so `kept`'s names come in its order.
+    wanted = np.zeros(len(column), bool)
+    wanted[np.searchsorted(np.maximum.accumulate(column), kept)] = True
+    masks = np.split(wanted, np.cumsum([len(part) for part in hashes])[:-1])
+    batches = zip(held or found(), masks, strict=True)
+    names = [tf.gather(batch.patterns, np.flatnonzero(mask)).numpy() for batch, mask in batches]
+    patterns = tuple(name.decode() for part in names for name in part)
+    return np.concatenate(similarities), indicators[:, kept].tocsr(), patterns

@@ -1,0 +1,90 @@
+"""Liu, Sun, Lin and Wang (2016), arXiv 1605.09090: a BiLSTM that attends to its own mean.
+
+r_ave = mean_t y_t                            siamese_bilstm stops here
+e_t   = wᵀ tanh(W_y y_t + W_h r_ave)
+r_att = Σ_t softmax(e)_t y_t                  inner_attention
+m     = [u; u⊙v; u−v; v]
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import tensorflow as tf
+
+from rtezoo.config import option
+from rtezoo.evidence import Evidence
+from rtezoo.layers.pooling import AttentionPool, MeanPool, Pool
+from rtezoo.layers.recurrent import LSTM, Bidirectional
+from rtezoo.models.classifiers.siamese import Encoder, SiameseModel, SiameseOptions
+from rtezoo.ops.sequences import Pairs, Sequences, shared_tokens
+from rtezoo.text.tokenizer import EMPTY
+
+
+@dataclass(frozen=True)
+class LiuOptions(SiameseOptions):
+    absolute: bool = option(False, "Compare the sentences by |u−v| in place of u−v.")
+    invert_premise: bool = option(False, "Reverse the premise's words.")
+    double: Literal["none", "premise", "hypothesis"] = option("none", "The sentence to read twice.")
+    differentiate: bool = option(False, "Delete from both sentences every word that they share.")
+
+
+@dataclass(frozen=True)
+class AttentionOptions(LiuOptions):
+    attention_size: int = option(0, "Size of the attention's tanh layer; 0 is that of a state.")
+    per_feature: bool = option(False, "Weigh the words apart for each feature of the state.")
+
+
+class SiameseBiLSTM(SiameseModel):
+    Options = LiuOptions
+
+    def make_encoder(self, options: LiuOptions) -> Encoder:
+        bilstm = Bidirectional(LSTM, options.vector_size, options.units)
+        return Encoder(bilstm, self.make_pool(options, bilstm.width))
+
+    def make_pool(self, options: Any, width: int) -> Pool:
+        return MeanPool(width)
+
+    def match(self, u: tf.Tensor, v: tf.Tensor) -> list[tf.Tensor]:
+        return [u, u * v, tf.abs(u - v) if self.options.absolute else u - v, v]
+
+    def network(self, batch: Pairs, training: bool = False) -> tf.Tensor:
+        if self._rewrites_input:
+            batch = Pairs.of(*self._apply_input_strategies(*batch.sides()))
+        return super().network(batch, training)
+
+    def evidence(self, batch: Pairs, tokens: Sequence[list[str]], label: int) -> Evidence | None:
+        return None if self._rewrites_input else super().evidence(batch, tokens, label)
+
+    def why_no_embeddings(self) -> str | None:
+        if self.options.differentiate:
+            return "with differentiate=true, each sentence's vector depends on the other sentence"
+        return None
+
+    @property
+    def _rewrites_input(self) -> bool:
+        options = self.options
+        return options.differentiate or options.invert_premise or options.double != "none"
+
+    def _apply_input_strategies(
+        self, premise: Sequences, hypothesis: Sequences
+    ) -> tuple[Sequences, Sequences]:
+        if self.options.differentiate:
+            empty = self.vocabulary(tf.constant(EMPTY))
+            sides = zip((premise, hypothesis), shared_tokens(premise, hypothesis), strict=True)
+            rests = [side.keep(~shared) for side, shared in sides]
+            premise, hypothesis = (rest.prepend(empty, rest.lengths == 0) for rest in rests)
+        if self.options.invert_premise:
+            premise = premise.reversed()
+        if self.options.double == "premise":
+            premise = premise.doubled()
+        if self.options.double == "hypothesis":
+            hypothesis = hypothesis.doubled()
+        return premise, hypothesis
+
+
+class InnerAttention(SiameseBiLSTM):
+    Options = AttentionOptions
+
+    def make_pool(self, options: AttentionOptions, width: int) -> Pool:
+        return AttentionPool(width, options.attention_size, options.per_feature)

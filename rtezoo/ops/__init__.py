@@ -1,0 +1,1 @@
+"""The speed tricks, as functions of tensors. Each is tested against its plain form."""

@@ -1,0 +1,230 @@
+"""Batches of sentences, laid end to end, so that no work or memory goes to padding."""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+
+class Sequences(NamedTuple):
+    """One value per token for a batch of sentences.
+
+    Attributes:
+        values: `(tokens, ...)`: the first sentence's tokens, then the second's, and so on.
+        lengths: int32 `(sentences,)`. Layers expect no sentence to be empty.
+    """
+
+    values: tf.Tensor
+    lengths: tf.Tensor
+
+    @property
+    def starts(self) -> tf.Tensor:
+        """The place of each sentence's first token, `(sentences,)`."""
+        return tf.cumsum(self.lengths, exclusive=True)
+
+    @property
+    def ends(self) -> tf.Tensor:
+        """The place after each sentence's last token, `(sentences,)`."""
+        return tf.cumsum(self.lengths)
+
+    @property
+    def rows(self) -> tf.Tensor:
+        """Each token's sentence, `(tokens,)`."""
+        places = tf.range(tf.reduce_sum(self.lengths))
+        return tf.raw_ops.UpperBound(sorted_inputs=[self.ends], values=[places])[0]
+
+    @property
+    def positions(self) -> tf.Tensor:
+        """Each token's position in its sentence, `(tokens,)`."""
+        return tf.range(tf.reduce_sum(self.lengths)) - self.spread(self.starts)
+
+    def like(self, values: tf.Tensor) -> "Sequences":
+        """Returns the same sentences with other values."""
+        return Sequences(values, self.lengths)
+
+    def spread(self, per_sentence: tf.Tensor) -> tf.Tensor:
+        """Repeats one value per sentence for each of its tokens."""
+        return tf.gather(per_sentence, self.rows)
+
+    def spans(self, starts: tf.Tensor, lengths: tf.Tensor) -> "Sequences":
+        """Returns new sentences, each a run of consecutive tokens."""
+        shape = Sequences(starts, lengths)
+        return shape.like(tf.gather(self.values, shape.spread(starts) + shape.positions))
+
+    def take(self, rows: tf.Tensor) -> "Sequences":
+        """Returns the sentences numbered `rows`, in that order."""
+        return self.spans(tf.gather(self.starts, rows), tf.gather(self.lengths, rows))
+
+    def reversed(self) -> "Sequences":
+        """Reverses each sentence."""
+        return self.like(tf.gather(self.values, self.spread(self.ends) - 1 - self.positions))
+
+    def doubled(self) -> "Sequences":
+        """Follows each sentence with a copy of itself."""
+        twice = self.take(tf.range(2 * tf.size(self.lengths)) // 2)
+        return Sequences(twice.values, 2 * self.lengths)
+
+    def keep(self, mask: tf.Tensor) -> "Sequences":
+        """Drops the tokens where `mask` is false, which may leave a sentence empty."""
+        kept = tf.cast(mask, tf.int32)
+        lengths = tf.math.unsorted_segment_sum(kept, self.rows, tf.size(self.lengths))
+        return Sequences(tf.gather(self.values, tf.where(mask)[:, 0]), lengths)
+
+    def prepend(self, value: tf.Tensor, where: tf.Tensor | bool = True) -> "Sequences":
+        """Puts `value` before the sentences where `where`, `(sentences,)`, is true."""
+        added = tf.cast(where, tf.int32) * tf.ones_like(self.lengths)
+        longer = Sequences(self.values, self.lengths + added)
+        position = longer.positions - longer.spread(added)
+        place = tf.where(position < 0, 0, 1 + longer.spread(self.starts) + position)
+        return longer.like(tf.gather(tf.concat([[value], self.values], 0), place))
+
+    def then(self, other: "Sequences") -> "Sequences":
+        """Returns one batch of these sentences followed by `other`'s."""
+        return Sequences(*(tf.concat(parts, 0) for parts in zip(self, other, strict=True)))
+
+    def padded(self) -> tuple[tf.Tensor, tf.Tensor]:
+        """Returns the values padded on the right, `(sentences, longest, ...)`, and their mask."""
+        ragged = tf.RaggedTensor.from_row_lengths(self.values, self.lengths, validate=False)
+        return ragged.to_tensor(), tf.sequence_mask(self.lengths)
+
+    def total(self) -> tf.Tensor:
+        """Sums over each sentence's tokens, `(sentences, ...)`."""
+        return tf.math.segment_sum(self.values, self.rows)
+
+    def first(self) -> tf.Tensor:
+        return tf.gather(self.values, self.starts)
+
+    def last(self) -> tf.Tensor:
+        return tf.gather(self.values, self.ends - 1)
+
+
+class Words(NamedTuple):
+    """Sentences as references into a table, so that a projection is done once per distinct word.
+
+    Attributes:
+        table: `(words, width)`.
+        tokens: Each token's row of the table.
+    """
+
+    table: tf.Tensor
+    tokens: Sequences
+
+    @classmethod
+    def of(cls, states: Sequences) -> "Words":
+        """Treats every token as a word of its own."""
+        return cls(states.values, states.like(tf.range(tf.shape(states.values)[0])))
+
+    def like(self, table: tf.Tensor) -> "Words":
+        return Words(table, self.tokens)
+
+    def compact(self) -> "Words":
+        """Drops the rows of the table that no token refers to."""
+        used, index = tf.unique(self.tokens.values)
+        return Words(tf.gather(self.table, used), self.tokens.like(index))
+
+    def take(self, rows: tf.Tensor) -> "Words":
+        """Returns the sentences numbered `rows`, with only their own words."""
+        return Words(self.table, self.tokens.take(rows)).compact()
+
+    def marked(self, mask: tf.Tensor, mark: tf.Tensor) -> "Words":
+        """Adds `mark`, `(1, width)`, to the vector of each token where `mask` is true."""
+        rows = self.tokens.values + tf.cast(mask, tf.int32) * tf.shape(self.table)[0]
+        return Words(
+            tf.concat([self.table, self.table + mark], 0),
+            self.tokens.like(rows),
+        )
+
+    def by_owner(self, owners: tf.Tensor) -> "GroupedTokens":
+        """Lets only sentences with the same owner share a word."""
+        count = tf.shape(self.table, tf.int64)[0]
+        owner, word = (
+            tf.cast(x, tf.int64) for x in (self.tokens.spread(owners), self.tokens.values)
+        )
+        keys, index = tf.unique(owner * count + word)
+        return GroupedTokens(
+            self.tokens.like(index), *(tf.cast(x, tf.int32) for x in (keys % count, keys // count))
+        )
+
+    def expanded(self) -> Sequences:
+        """Returns one vector per token."""
+        return self.tokens.like(tf.gather(self.table, self.tokens.values))
+
+
+class GroupedTokens(NamedTuple):
+    """Sentences as references to entries, one for each distinct word of each owner.
+
+    Attributes:
+        tokens: Each token's entry.
+        word, owner: Each entry's row of the table of words, and its owner's number.
+    """
+
+    tokens: Sequences
+    word: tf.Tensor
+    owner: tf.Tensor
+
+    def dots(self, words: tf.Tensor, owners: tf.Tensor) -> tf.Tensor:
+        """Returns each entry's product of its word's and its owner's vector, `(entries, 1)`."""
+        return dots(tf.gather(words, self.word), tf.gather(owners, self.owner))
+
+
+class Pairs(NamedTuple):
+    """Sentence pairs as references, so that a repeated sentence is encoded once.
+
+    Attributes:
+        sentences: The word ids of the distinct sentences.
+        first, second: int32 `(pairs,)`: the two sentences of each pair.
+    """
+
+    sentences: Sequences
+    first: tf.Tensor
+    second: tf.Tensor
+
+    @classmethod
+    def of(cls, first: Sequences, second: Sequences) -> "Pairs":
+        """Pairs up two batches, row by row."""
+        count = tf.size(first.lengths)
+        return cls(first.then(second), tf.range(count), count + tf.range(count))
+
+    def swapped(self) -> "Pairs":
+        return Pairs(self.sentences, self.second, self.first)
+
+    def sides(self) -> tuple[Sequences, Sequences]:
+        """Returns the first and the second sentences, one per pair."""
+        return self.sentences.take(self.first), self.sentences.take(self.second)
+
+
+def dots(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
+    """Returns the dot product of each row of `a` with that row of `b`, `(rows, 1)`."""
+    return tf.reduce_sum(a * b, axis=1, keepdims=True)
+
+
+def softmax(scores: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
+    """Normalises `scores`, `(tokens, ...)`, within each sentence; `rows` is sorted."""
+    largest = tf.stop_gradient(tf.math.segment_max(scores, rows))
+    weights = tf.exp(scores - tf.gather(largest, rows))
+    return weights / tf.gather(tf.math.segment_sum(weights, rows), rows)
+
+
+def sum_by(values: tf.Tensor, index: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
+    """Equals `unsorted_segment_sum`, which on a CPU is several times slower than sorting first."""
+    negated, order = tf.math.top_k(-index, tf.size(index))
+    return tf.sparse.segment_sum(values, order, -negated, num_segments=size)
+
+
+def shared_tokens(first: Sequences, second: Sequences) -> tuple[tf.Tensor, tf.Tensor]:
+    """Marks each side's ids that also occur in the same row of the other side."""
+    in_second, in_first = occurrences(first, second)
+    return in_second > 0, in_first > 0
+
+
+def occurrences(first: Sequences, second: Sequences) -> tuple[tf.Tensor, tf.Tensor]:
+    """Counts, for each id of each side, how often the same row of the other side has it."""
+    keys = [
+        tf.cast(side.rows, tf.int64) * 2**32 + tf.cast(side.values, tf.int64)
+        for side in (first, second)
+    ]
+    distinct, index = tf.unique(tf.concat(keys, 0))
+    sides = tf.split(index, [tf.size(keys[0]), tf.size(keys[1])])
+    in_first, in_second = (
+        tf.math.unsorted_segment_sum(tf.ones_like(side), side, tf.size(distinct)) for side in sides
+    )
+    return tf.gather(in_second, sides[0]), tf.gather(in_first, sides[1])

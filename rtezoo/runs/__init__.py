@@ -1,1 +1,0 @@
-"""A trained model: its folder, its SavedModel, and predicting with it."""

@@ -1,0 +1,1 @@
+"""Answer selection: one score for each candidate, which orders a question's candidates."""
