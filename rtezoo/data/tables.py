@@ -1,28 +1,38 @@
 """The one way in for tables of sentence pairs: files, data frames and rows in memory."""
 
+import json
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rtezoo.config import MAX_TOKENS
-from rtezoo.data.columns import Columns
+from rtezoo.data.columns import Columns, IfPresent
 from rtezoo.data.layouts import PAIRS, Layout, Pair
-from rtezoo.errors import DataError
-from rtezoo.formats.cells import cell_text
-from rtezoo.formats.files import format_suffix, read_lines
+from rtezoo.data.records import Positional, read_records
+from rtezoo.errors import DataError, argument
+from rtezoo.formats.cells import Category, cell_text, is_blank
+from rtezoo.formats.files import format_suffix, local_path, read_lines
+from rtezoo.formats.frames import as_frame
 from rtezoo.formats.headers import Record, column_names
-from rtezoo.formats.readers import read_file
 from rtezoo.text.labels import tidy_label
 
 Source = str | os.PathLike[str] | Iterable[Any]
-"""A path, a data frame, or rows: mappings or `(premise, hypothesis[, label])` tuples."""
+"""A path, a table in memory, or rows: mappings or `(premise, hypothesis[, label])` tuples."""
+
+_Cells = Mapping[Any, object]
+_ABSENT = object()
 
 
 class Row(NamedTuple):
-    """One pair. `label` is None if it has no such cell; `-` and `-1` are kept. `ids` is by role."""
+    """One pair. `label` is None if it has no such cell; `-` and `-1` are kept. `ids` is by role.
+
+    A label that its table stores as a code with a name is a `Category`.
+    """
 
     where: str
     first: str
@@ -35,11 +45,79 @@ class Row(NamedTuple):
     def pair(self) -> Pair:
         return self.first, self.second
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether all its cells are empty, in every column."""
+        return is_blank(self.cells.values())
+
     def long_texts(self) -> dict[str, str]:
         """Returns those of its texts that may have too many tokens, each with `where`."""
         if len(self.first) + len(self.second) <= MAX_TOKENS:
             return {}
         return {text: self.where for text in self.pair if len(text) > MAX_TOKENS}
+
+
+class RowReader:
+    """Takes the texts, label and ids out of records, which may differ in their keys."""
+
+    def __init__(self, finder: Columns) -> None:
+        self._finder = finder
+        self._keys: tuple[object, ...] | None = None
+        self._getters: dict[str, Callable[[_Cells], object]] = {}
+        self._names: list[str] = []
+        self._ids: list[str] = []
+        self._has_label = False
+
+    def pair(self, where: str, cells: _Cells) -> Pair:
+        """Returns a record's two texts, or its one text twice."""
+        if (keys := (type(cells), *cells)) != self._keys:
+            self._find_columns(where, cells)
+            self._keys = keys
+        roles = self._finder.layout.texts
+        return self._text(roles[0], where, cells), self._text(roles[-1], where, cells)
+
+    def row(self, where: str, cells: _Cells) -> Row:
+        first, second = self.pair(where, cells)
+        ids = {role: tidy_label(self._text(role, where, cells)) for role in self._ids}
+        return Row(where, first, second, self._label(where, cells), cells, ids)
+
+    def check_had_label(self, source: str) -> None:
+        """Refuses a source that should be labelled, if none of its records had a label."""
+        finder, names = self._finder, self._names
+        if finder.labelled and names and not self._has_label and finder.needs_label(names):
+            raise finder.no_label(names, source)
+
+    def _find_columns(self, where: str, cells: _Cells) -> None:
+        keys = [*cells]
+        names = self._names = [*map(str, keys)]
+        finder = self._finder if isinstance(cells, Positional) else self._finder.for_table(names)
+        places = dict(zip(finder.layout.texts, finder.sentences(names, where), strict=True))
+        places |= (ids := finder.ids(names, where))
+        with suppress(() if finder.labelled else DataError):
+            if (place := finder.label(names, where)) is not None:
+                places["label"] = place
+        self._ids = [*ids]
+        self._getters = {r: _getter(keys[p], finder.path(r, names)) for r, p in places.items()}
+
+    def _text(self, role: str, where: str, cells: _Cells) -> str:
+        if (cell := self._getters[role](cells)) is _ABSENT:
+            raise DataError(
+                f"{where}: there is nothing at the path of the "
+                f"{self._finder.for_table(self._names).describe(role)}. Check each key and index "
+                "in `columns`; a list is counted from 0."
+            )
+        return cell_text(cell, role, where)
+
+    def _label(self, where: str, cells: _Cells) -> str | None:
+        if "label" not in self._getters or (cell := self._getters["label"](cells)) is _ABSENT:
+            return None
+        self._has_label = True
+        try:
+            return _label_text(cell, where)
+        except DataError:
+            if self._finder.labelled:
+                raise
+            return None
 
 
 def read_rows(
@@ -50,41 +128,54 @@ def read_rows(
     labelled: bool = True,
     layout: Layout = PAIRS,
     prefix: str = "",
+    keep_blank: bool = False,
 ) -> Iterator[Row]:
     """Yields every row of `source`, in order, as it is read.
 
     Args:
         source: The table.
-        columns: Maps a role, such as `premise` or `label`, to a column's name or 1-based number.
+        columns: Maps a role, such as `premise` or `label`, to a column's name, its 1-based number
+            or a dotted path into it.
         code_page: A text file's code page, if it is not in Unicode.
         labelled: Whether the labels will be used, so that a fault in them matters.
         layout: The roles. With one text, it is both `first` and `second`.
         prefix: Put before the file's name in messages.
+        keep_blank: Yield a file's blank rows too, so that results line up with its rows.
     """
-    finder = Columns(columns, layout)
-    keys: tuple[object, ...] | None = None
-    names: list[str] = []
-    has_label = False
-    records = _records(source, finder, code_page)
-    for where, cells in _prefixed(records, prefix, source_name(source)) if prefix else records:
-        if tuple(cells) != keys:  # The objects in a JSON file may differ in their keys.
-            keys = tuple(cells)
-            names = [str(key) for key in keys]
-            texts = [keys[place] for place in finder.sentences(names, where)]
-            ids = {role: keys[place] for role, place in finder.ids(names, where).items()}
-            label_place = _label_place(finder, names, where, labelled)
-            has_label |= label_place is not None
-        label = None if label_place is None else _label(cells[keys[label_place]], where, labelled)
-        yield Row(
-            where,
-            cell_text(cells[texts[0]], layout.texts[0], where),
-            cell_text(cells[texts[-1]], layout.texts[-1], where),
-            label,
-            cells,
-            {role: tidy_label(cell_text(cells[key], role, where)) for role, key in ids.items()},
-        )
-    if labelled and names and not has_label and finder.needs_label(names):
-        raise finder.no_label(names, source_name(source))
+    finder = Columns(columns, layout, labelled)
+    reader, name = RowReader(finder), source_name(source)
+    records = read_records(source, finder, code_page, keep_blank)
+    for where, cells in _prefixed(records, prefix, name) if prefix else records:
+        yield reader.row(where, cells)
+    reader.check_had_label(name)
+
+
+def columns_to_remember(
+    source: Source,
+    columns: Mapping[str, str] | None,
+    layout: Layout,
+    code_page: str | None = None,
+) -> dict[str, str]:
+    """Returns `columns` with names for numbers, where the source has a header and is read again.
+
+    A name still finds its column in a later table that has them in another order.
+    """
+    # That one table has no label column ("-") says nothing of the next.
+    given = {role: str(name).strip() for role, name in (columns or {}).items() if name != "-"}
+    numbers = {role: int(column) for role, column in given.items() if column.isdecimal()}
+    source, names = separate(source)[0], []
+    if numbers and isinstance(source, str | os.PathLike):
+        if local_path(source).is_file():
+            finder = Columns({r: c for r, c in given.items() if r in layout.roles}, layout)
+            names = [*next(read_records(source, finder, code_page), ("", {}))[1]]
+    elif numbers and (frame := as_frame(source)) is not None:
+        names = column_names(frame.names)
+    return given | {
+        role: name
+        for role, number in numbers.items()
+        for name in map(str, names[number - 1 : number])
+        if name != f"column {number}" and not name.isdecimal()
+    }
 
 
 def read_texts(
@@ -96,7 +187,12 @@ def read_texts(
     """Yields each line of a text file, blank ones too, or each row of a table with one text."""
     if not is_plain_text(path, columns):
         yield from read_rows(
-            path, columns=columns, code_page=code_page, labelled=False, layout=layout
+            path,
+            columns=columns,
+            code_page=code_page,
+            labelled=False,
+            layout=layout,
+            keep_blank=True,
         )
         return
     for number, line in enumerate(read_lines(path, code_page), 1):
@@ -106,7 +202,7 @@ def read_texts(
 
 def is_plain_text(path: Path, columns: Mapping[str, str] | None) -> bool:
     """Whether `read_texts` takes each line of the file for a text."""
-    return not columns and format_suffix(path) in (".txt", "")
+    return (not columns or isinstance(columns, IfPresent)) and format_suffix(path) in (".txt", "")
 
 
 def separate(source: Source) -> list[Source]:
@@ -146,55 +242,31 @@ def _prefixed(records: Iterator[Record], prefix: str, name: str) -> Iterator[Rec
         raise DataError(f"{prefix}{error}") from error
 
 
-def _label_place(finder: Columns, names: list[str], where: str, labelled: bool) -> int | None:
+def _getter(key: object, path: Sequence[str]) -> Callable[[_Cells], object]:
+    return (lambda cells: _follow(cells[key], path)) if path else itemgetter(key)
+
+
+def _follow(value: Any, path: Sequence[str]) -> object:
+    """Returns what stands at the end of a path of keys and indices, or `_ABSENT`."""
     try:
-        return finder.label(names, where)
-    except DataError:
-        if labelled:
-            raise
-        return None
+        for step in path:
+            if isinstance(value, str):  # A CSV file holds nested values as JSON.
+                value = json.loads(value)
+            value = value[step] if isinstance(value, Mapping) else value[int(step)]
+    except (LookupError, TypeError, ValueError, RecursionError):
+        return _ABSENT
+    return value
 
 
-def _label(cell: object, where: str, labelled: bool) -> str | None:
-    try:
-        return tidy_label(cell_text(cell, "label", where))
-    except DataError:
-        if labelled:
-            raise
-        return None
-
-
-def _records(source: Any, columns: Columns, code_page: str | None) -> Iterator[Record]:
-    if isinstance(source, str | os.PathLike):
-        return read_file(Path(source).expanduser(), columns, code_page)
-    if hasattr(source, "itertuples"):
-        source = _named(source.columns, source.itertuples(index=False, name=None))
-    elif hasattr(source, "iter_rows") and hasattr(source, "columns"):
-        source = _named(source.columns, source.iter_rows())
-    elif hasattr(source, "to_pylist"):
-        source = source.to_pylist()
-    elif isinstance(source, Mapping) or not isinstance(source, Iterable):
-        raise DataError(
-            f"Cannot read pairs from a {type(source).__name__}. Give a path, a data frame, or a "
-            f"list of rows such as [({', '.join(columns.layout.texts)}, label), ...]."
-        )
-    return (_record(f"row {number}", row, columns.layout) for number, row in enumerate(source, 1))
-
-
-def _named(header: Iterable[object], rows: Iterable[Sequence[object]]) -> Iterator[dict[str, Any]]:
-    names = column_names(header)
-    return (dict(zip(names, cells, strict=True)) for cells in rows)
-
-
-def _record(where: str, row: Any, layout: Layout) -> Record:
-    if isinstance(row, Mapping):
-        return where, row
-    if hasattr(row, "_asdict") and Columns(layout=layout).is_header(row._fields):
-        return where, row._asdict()
-    if isinstance(row, tuple | list | np.ndarray) and len(row) in (2, 3):
-        return where, dict(zip(layout.roles, row, strict=False))
-    texts = ", ".join(layout.texts)
-    raise DataError(
-        f"{where}: got {repr(row)[:60]}. Give each row as a mapping, a ({texts}) pair or a "
-        f"({texts}, label) triple."
-    )
+def _label_text(cell: object, where: str) -> str:
+    """Annotation tools give each row a list of labels, which is empty until it has been seen."""
+    if isinstance(cell, Category):
+        return cell
+    if isinstance(cell, list | tuple | np.ndarray) and np.iterable(cell):
+        if len(cell) > 1:
+            raise DataError(
+                f"{where}: has {len(cell)} labels, {[*cell]!s:.60}, but a pair can have only one. "
+                f"Keep one, or take the first with {argument('columns', {'label': 'NAME.0'})}."
+            )
+        cell = cell[0] if len(cell) else None
+    return tidy_label(cell_text(cell, "label", where))

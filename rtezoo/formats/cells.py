@@ -1,14 +1,36 @@
 """What a cell of any type stands for as text."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from rtezoo.errors import DataError
+from rtezoo.errors import DataError, argument
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _HARMLESS = re.compile(r"\s*(?:[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?|-)\s*")
+
+
+class Category(str):
+    """The name of a value that its table stores as a number, `code`."""
+
+    code: int
+
+
+def categories(names: Iterable[object] | None) -> dict[int, Category]:
+    """Returns the category of each code, counted from 0."""
+    found = dict(enumerate(map(Category, names or ())))
+    for code, category in found.items():
+        category.code = code
+    return found
+
+
+def is_blank(cells: Iterable[object]) -> bool:
+    """Tells whether no cell holds anything but spaces."""
+    for cell in cells:  # Every row passes here, and a loop is quicker than `all`.
+        if cell.strip() if isinstance(cell, str) else not is_missing(cell):
+            return False
+    return True
 
 
 def is_missing(value: object) -> bool:
@@ -34,7 +56,8 @@ def cell_text(value: object, role: str, where: str) -> str:
     if isinstance(value, Collection):
         raise DataError(
             f"{where}: the {role} is a {type(value).__name__} ({str(value)[:40]}), not text. "
-            f"Give one value a row, or choose another column with --columns={role}:NAME."
+            "Give one value a row, or choose another column, or a part of this one, with "
+            f"{argument('columns', {role: 'NAME.KEY'})}."
         )
     return "" if is_missing(value) else str(value)
 
@@ -45,10 +68,11 @@ def escaped(text: str) -> str:
 
 
 def unescaped(text: str) -> str:
-    """Undoes `escaped`."""
-    return text.removeprefix("'") if text.startswith("'") and _is_formula(text) else text
+    """Undoes `escaped`, even if an editor has since put spaces before the `'`."""
+    is_escaped = "'" in text and text.lstrip(" ").startswith("'") and _is_formula(text)
+    return text.replace("'", "", 1) if is_escaped else text
 
 
 def _is_formula(text: str) -> bool:
-    bare = text.lstrip("'")
+    bare = text.lstrip("' ")
     return bool(_FORMULA.match(bare)) and not _HARMLESS.fullmatch(bare)

@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from rtezoo.data.columns import Columns
-from rtezoo.data.soft_labels import is_answer
 from rtezoo.errors import DataError
-from rtezoo.formats.cells import unescaped
+from rtezoo.formats.cells import is_blank
 from rtezoo.formats.files import format_suffix, read_lines
-from rtezoo.formats.headers import HEADER_ROWS, Record, grid_records, is_blank
+from rtezoo.formats.headers import HEADER_ROWS, HeaderFinder, Record, grid_records
 from rtezoo.formats.tabs import split_tabs
 
 _DELIMITERS = "\t;,|"
@@ -19,7 +17,7 @@ _SEP_LINE = re.compile(r'"?sep=(.)"?[\s,;]*', re.IGNORECASE)
 _LONGEST_CELL = 2**31 - 1
 
 
-def read_delimited(path: Path, columns: Columns, code_page: str | None) -> Iterator[Record]:
+def read_delimited(path: Path, finder: HeaderFinder, code_page: str | None) -> Iterator[Record]:
     """Yields the records of a CSV or TSV file. The header, not the suffix, shows the delimiter."""
     csv.field_size_limit(_LONGEST_CELL)
     lines = enumerate(read_lines(path, code_page), 1)
@@ -33,15 +31,15 @@ def read_delimited(path: Path, columns: Columns, code_page: str | None) -> Itera
 
     # A table of one column shows no delimiter, so there the suffix decides.
     likely = "," if format_suffix(path) == ".csv" and "," in delimiters else ""
-    if found := _find_header(head, likely + delimiters, columns):
+    if found := _find_header(head, likely + delimiters, finder):
         start, delimiter = found
         header = _split(head[start][1], delimiter)
     else:
         start, delimiter = 0, max(delimiters, key=lambda each: _evenness(filled, each))
         header = _split(filled[0], delimiter)
-        if not columns.numbered:
+        if not finder.header_optional:
             widest = max((_split(line, delimiter) for line in filled), key=len)
-            raise columns.no_sentences(widest, path.name)
+            raise finder.no_header(widest, path.name)
 
     body = chain(head[start:], lines)
     if delimiter == "\t":
@@ -49,17 +47,16 @@ def read_delimited(path: Path, columns: Columns, code_page: str | None) -> Itera
     else:
         spaced = bool(found) and f"{delimiter} " in head[start][1]
         rows = _split_quoted(path.name, body, head[start][0], delimiter, spaced)
-    if any(map(is_answer, header)):  # `label` wrote it, to be trained on.
-        rows = ((number, [*map(unescaped, cells)]) for number, cells in rows)
-    yield from grid_records(path.name, next(rows)[1] if found else [""] * len(header), rows)
+    header = next(rows)[1] if found else [""] * len(header)
+    yield from grid_records(path.name, header, rows, finder)
 
 
 def _find_header(
-    head: list[tuple[int, str]], delimiters: str, columns: Columns
+    head: list[tuple[int, str]], delimiters: str, finder: HeaderFinder
 ) -> tuple[int, str] | None:
     for place, (_, line) in enumerate(head):
         for delimiter in delimiters:
-            if columns.is_header(_split(line, delimiter)):
+            if finder.is_header(_split(line, delimiter)):
                 return place, delimiter
     return None
 

@@ -1,9 +1,10 @@
 """Turns the rows of a sheet or a delimited file into records: cells by column name."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from rtezoo.errors import DataError
+from rtezoo.formats.cells import is_blank, unescaped
 
 Record = tuple[str, Mapping[Any, object]]
 """Where a row stands, as in `train.csv:12`, and its cells by column name."""
@@ -12,9 +13,24 @@ HEADER_ROWS = 50
 """The header is looked for in this many rows from the top."""
 
 
-def is_blank(cells: Iterable[object]) -> bool:
-    """Tells whether no cell holds anything but spaces."""
-    return all(cell is None or not str(cell).strip() for cell in cells)
+class HeaderFinder(Protocol):
+    """What a reader asks of its caller, who knows which columns are wanted."""
+
+    @property
+    def header_optional(self) -> bool:
+        """Whether a table in which no header is found is read from its first row."""
+
+    def is_header(self, cells: Sequence[str]) -> bool:
+        """Tells whether a row of cells names the columns."""
+
+    def no_header(self, names: Sequence[str], where: str) -> DataError:
+        """Returns the error for a table without a header, given its likeliest row."""
+
+    def is_escaped(self, names: Sequence[str]) -> bool:
+        """Tells whether a table with these columns came from `write_rows`."""
+
+    def cells_needed(self, names: Sequence[str], where: str) -> int:
+        """Returns how many cells a row must have to reach every column that is used."""
 
 
 def column_names(header: Iterable[object]) -> list[str]:
@@ -32,25 +48,43 @@ def column_names(header: Iterable[object]) -> list[str]:
 
 
 def grid_records(
-    name: str, header: Sequence[object], rows: Iterable[tuple[int, Sequence[object]]]
+    name: str,
+    header: Sequence[str],
+    rows: Iterable[tuple[int, Sequence[object]]],
+    finder: HeaderFinder,
 ) -> Iterator[Record]:
-    """Yields the numbered `rows` below `header`, less blank ones and repeats of the header.
+    """Yields the numbered `rows` below `header`, less empty lines and repeats of the header.
 
-    In a table of one column, an empty text or the column's name may well be meant.
+    A row of empty cells is a record. So, in a table of one column, is the column's name.
     """
+    if finder.is_escaped(column_names(header)):
+        rows = ((number, _unescaped(cells)) for number, cells in rows)
+        header = [*map(unescaped, header)]
     names = column_names(header)
-    width = 0
+    width = needed = 0
     for number, cells in rows:
-        is_lone_text = len(header) == len(cells) == 1 and cells[0] is not None
-        if not is_lone_text and (is_blank(cells) or _repeats(header, cells)):
+        where = f"{name}:{number}"
+        if is_blank(cells):
+            if len(cells) >= min(2, len(names)):
+                yield where, dict.fromkeys(names, "")
+            continue
+        if len(names) > 1 and _repeats(header, cells):
             continue
         if not width:
-            # A delimiter may end the header alone, or every row but the header.
-            spare = header[len(cells) :] or cells[len(header) :]
-            width = len(cells) if is_blank(spare) else len(header)
-        if len(cells) != len(names) and (len(cells) != width or not is_blank(cells[len(names) :])):
-            cells = _without_votes(names, cells, f"{name}:{number}")
-        yield f"{name}:{number}", dict(zip(names, cells, strict=False))
+            # A delimiter may end every row but the header.
+            width = len(cells) if is_blank(cells[len(names) :]) else len(names)
+            needed = finder.cells_needed(names, where)
+        if needed <= len(cells) < len(names):  # Some programs leave off empty cells at the end.
+            cells = [*cells, *[""] * (len(names) - len(cells))]
+        elif len(cells) != len(names) and not (
+            len(names) < len(cells) == width and is_blank(cells[len(names) :])
+        ):
+            cells = _without_votes(names, cells, where)
+        yield where, dict(zip(names, cells, strict=False))
+
+
+def _unescaped(cells: Sequence[object]) -> list[object]:
+    return [unescaped(cell) if isinstance(cell, str) else cell for cell in cells]
 
 
 def _repeats(header: Sequence[object], cells: Sequence[object]) -> bool:

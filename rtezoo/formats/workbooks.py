@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from rtezoo.data.columns import Columns
 from rtezoo.errors import DataError
+from rtezoo.formats.cells import is_blank
 from rtezoo.formats.files import open_bytes
-from rtezoo.formats.headers import HEADER_ROWS, Record, grid_records, is_blank
+from rtezoo.formats.headers import HEADER_ROWS, HeaderFinder, Record, grid_records
 
 _Grid = list[list[object]]
 
 
-def read_workbook(path: Path, columns: Columns) -> Iterator[Record]:
+def read_workbook(path: Path, finder: HeaderFinder) -> Iterator[Record]:
     """Yields the records of the one visible sheet that holds pairs."""
     sheets = {
         sheet.title: _grid(sheet)
@@ -24,12 +24,12 @@ def read_workbook(path: Path, columns: Columns) -> Iterator[Record]:
     sheets = {title: grid for title, grid in sheets.items() if not all(map(is_blank, grid))}
     if not sheets:
         raise DataError(f"{path.name} is empty. Give a file with a header and a row for each pair.")
-    headers = {title: _header_number(grid, columns) for title, grid in sheets.items()}
+    headers = {title: _header_number(grid, finder) for title, grid in sheets.items()}
     titles = [title for title, number in headers.items() if number]
-    if not titles and not columns.numbered:
+    if not titles and not finder.header_optional:
         top = next(iter(sheets.values()))[:HEADER_ROWS]
         fullest = min(top, key=lambda cells: cells.count(None))
-        raise columns.no_sentences(_names(fullest), path.name)
+        raise finder.no_header(_names(fullest), path.name)
     titles = titles or list(sheets)
     if len(titles) > 1:
         raise DataError(
@@ -38,7 +38,7 @@ def read_workbook(path: Path, columns: Columns) -> Iterator[Record]:
         )
     grid, number = sheets[titles[0]], headers[titles[0]]
     header = grid[number - 1] if number else [None] * len(grid[0])
-    yield from grid_records(path.name, header, enumerate(grid[number:], number + 1))
+    yield from grid_records(path.name, _names(header), enumerate(grid[number:], number + 1), finder)
 
 
 def _load(path: Path) -> Any:
@@ -66,10 +66,10 @@ def _grid(sheet: Any) -> _Grid:
     return grid
 
 
-def _header_number(grid: _Grid, columns: Columns) -> int:
+def _header_number(grid: _Grid, finder: HeaderFinder) -> int:
     """Returns the header's row number, or 0 if there is none."""
     numbered = enumerate(grid[:HEADER_ROWS], 1)
-    return next((number for number, cells in numbered if columns.is_header(_names(cells))), 0)
+    return next((number for number, cells in numbered if finder.is_header(_names(cells))), 0)
 
 
 def _names(cells: list[object]) -> list[str]:

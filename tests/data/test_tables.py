@@ -2,15 +2,20 @@ import csv
 import gzip
 import io
 import json
+import os
+from types import SimpleNamespace
 
 import openpyxl
 import pandas as pd
 import pyarrow
+import pyarrow.parquet
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rtezoo.data.tables import read_rows
+from rtezoo.data import layouts
+from rtezoo.data.columns import IfPresent
+from rtezoo.data.tables import columns_to_remember, read_rows
 from rtezoo.errors import DataError
 
 HEADER = ["premise", "hypothesis", "label"]
@@ -166,6 +171,14 @@ def test_columns_can_be_named_or_numbered(save):
     ]
 
 
+def test_a_dash_says_that_a_role_has_no_column(save):
+    columns = {"question": 2, "answer": 3, "label": "-", "question_id": "-"}
+
+    for content in ("qid,question,answer,label\n7,a,b,1\n", "7,a,b,1\n"):
+        (row,) = read_rows(save("a.csv", content), columns=columns, layout=layouts.QUESTIONS)
+        assert (row.pair, row.label, row.ids) == (("a", "b"), None, {})
+
+
 def test_json_objects_may_differ_in_their_keys(save):
     lines = '{"premise": "a", "hypothesis": "b"}\n{"label": 2, "hypothesis": "d", "premise": "c"}'
 
@@ -215,6 +228,113 @@ def test_parallel_files_are_read_together_and_must_match(save):
         triples(second)
 
 
+def test_a_row_may_lack_last_cells_that_are_not_used(save):
+    noted = save("a.csv", "premise,hypothesis,label,note\na,b,x\nc,d,y,sure\ne,f,x\n")
+    partly = save("b.csv", "premise,hypothesis,label\na,b\nc,d,y\n")
+
+    assert triples(noted) == [("a", "b", "x"), ("c", "d", "y"), ("e", "f", "x")]
+    assert triples(partly, labelled=False) == [("a", "b", ""), ("c", "d", "y")]
+
+
+def test_blank_rows_are_kept_when_asked_for_as_pandas_counts_them(save):
+    path = save("a.csv", "premise,hypothesis\r\na,b\r\n,\r\n\r\nc,d\r\n,\r\n\r\n")
+
+    rows = list(read_rows(path, labelled=False, keep_blank=True))
+
+    assert [list(row.pair) for row in rows] == pd.read_csv(path).fillna("").values.tolist()
+    assert [row.is_blank for row in rows] == [False, True, False, True]
+    assert triples(path, labelled=False) == [("a", "b", None), ("c", "d", None)]
+
+
+class Dataset(list):
+    """Has what the reader uses of `datasets.Dataset`."""
+
+    features = None
+
+
+@pytest.mark.parametrize("names", [["entailment", "neutral"], ["neutral", "entailment"]])
+def test_class_numbers_are_read_as_the_names_that_come_with_them(tmp_path, names):
+    features = {"label": {"names": names, "_type": "ClassLabel"}, "premise": {"_type": "Value"}}
+    table = pyarrow.table(
+        {"premise": ["a"] * 4, "hypothesis": ["b"] * 4, "label": [1, 0, -1, None]},
+        metadata={"huggingface": json.dumps({"info": {"features": features}})},
+    )
+    pyarrow.parquet.write_table(table, tmp_path / "a.parquet")
+    dataset = Dataset(table.to_pylist())
+    dataset.features = {"premise": None, "hypothesis": None, "label": SimpleNamespace(names=names)}
+
+    for source in (tmp_path / "a.parquet", table, dataset):
+        labels = [row.label for row in read_rows(source)]
+        assert labels == [names[1], names[0], "-1", ""]
+        assert [label.code for label in labels[:2]] == [1, 0]
+
+
+def test_a_list_of_one_label_is_that_label():
+    rows = [{"text": "a", "hypothesis": "b", "label": label} for label in (["x"], [], [1.0])]
+
+    for source in (rows, pyarrow.Table.from_pylist(rows[:2]).to_pandas()):
+        assert [row.label for row in read_rows(source)] == ["x", "", "1"][: len(source)]
+    with pytest.raises(DataError, match=r"row 1: has 2 labels, \['x', 'y'\]"):
+        triples([("a", "b", ["x", "y"])])
+
+
+def test_a_dotted_path_reaches_into_nested_values(save):
+    tasks = [
+        {"data": {"text": "a", "claim": "b"}, "annotations": [{"value": {"choices": ["x"]}}]},
+        {"data": {"text": "c", "claim": "d"}, "annotations": []},
+    ]
+    columns = {"premise": "data.text", "hypothesis": "data.claim"}
+    columns["label"] = "annotations.0.value.choices"
+    nested = save("a.json", json.dumps(tasks))
+    as_csv = save("a.csv", written([tasks[0], *(map(json.dumps, t.values()) for t in tasks)]))
+    flat = pd.json_normalize(tasks)
+
+    for source in (nested, as_csv, flat):
+        assert triples(source, columns=columns) == [("a", "b", "x"), ("c", "d", None)]
+    with pytest.raises(DataError, match=r"item 1: there is nothing at .* 'data\.txt'"):
+        triples(nested, columns=columns | {"premise": "data.txt"})
+    with pytest.raises(DataError, match=r"found no label column 'annotations\.1'"):
+        triples(nested, columns=columns | {"label": "annotations.1"})
+
+
+@pytest.mark.parametrize(
+    ("remembered", "content", "label"),
+    [
+        ({"premise": "s2", "hypothesis": "s1", "label": "verdict"}, "s1,s2,verdict\nb,a,x", "x"),
+        ({"premise": "s2", "hypothesis": "s1", "label": "verdict"}, "s1,s2,label\nb,a,x", "x"),
+        ({"premise": "s2", "hypothesis": "s1", "label": "verdict"}, "Title\ns1,s2\nb,a", None),
+        ({"premise": "review", "hypothesis": "s1"}, "s1,s2,label\na,b,x", "x"),
+        ({"premise": "3", "hypothesis": "2", "label": "1"}, "x,b,a", "x"),
+        ({"premise": "3", "hypothesis": "2", "label": "1"}, "Title\ns1,s2,label\na,b,x", "x"),
+        ({"label": "verdict", "question_id": "q"}, "s1,s2,verdict,label\na,b,x,y", "x"),
+        ({"premise": "d.0", "hypothesis": "d.1"}, 'd,n\n"[""a"", ""b""]",1', None),
+    ],
+)
+def test_remembered_columns_apply_where_the_table_has_them(save, remembered, content, label):
+    found = triples(save("a.csv", content), columns=IfPresent(remembered), labelled=False)
+
+    assert found == [("a", "b", label)]
+
+
+def test_remembered_columns_leave_plain_tuples_alone():
+    swapped = IfPresent(premise="hypothesis", hypothesis="premise")
+
+    assert triples(PAIRS, columns=swapped) == PAIRS
+    assert triples(OBJECTS, columns=swapped) == [(b, a, label) for a, b, label in PAIRS]
+
+
+def test_numbers_are_remembered_as_the_names_in_the_header(save, tmp_path):
+    numbers = {"premise": "2", "hypothesis": "1"}
+    os.mkfifo(tmp_path / "pipe")
+
+    for named in (save("a.csv", CSV), [save("b.csv", CSV)], pd.DataFrame(OBJECTS)):
+        remembered = columns_to_remember(named, numbers, layouts.PAIRS)
+        assert remembered == {"premise": "hypothesis", "hypothesis": "premise"}
+    for other in (save("c.csv", "a,b,x\n"), tmp_path / "pipe", rows := iter(PAIRS)):
+        assert columns_to_remember(other, numbers | {"label": "-"}, layouts.PAIRS) == numbers
+    assert list(rows) == PAIRS
+
+
 FAULTS = [
     ("a.csv", CSV + "a,b,c,d\n", "a.csv:5: expected 3 cells, got 4"),
     ("a.csv", CSV + "a,b,c,\n", "a.csv:5: expected 3 cells, got 4"),
@@ -253,8 +373,9 @@ def test_a_source_that_is_no_table_is_refused(tmp_path):
     for source, message in [
         (tmp_path / "absent.csv", "no such file"),
         (tmp_path, "is a folder"),
-        ({"premise": ["a"]}, "from a dict"),
-        ([("a", "b", "c"), "ab"], "row 2: got 'ab'"),
+        ({"premise": "a"}, "if this is one row, put it in a list"),
+        (7, "Cannot read rows from 7"),
+        ([("a", "b", "c"), "ab"], "row 2: .* it holds 'ab'"),
     ]:
         with pytest.raises(DataError, match=message):
             triples(source)

@@ -6,6 +6,8 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from rtezoo.data.tables import read_rows
 from rtezoo.errors import DataError
@@ -35,6 +37,29 @@ def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
 
     expected = ["'=name"] + [f"'{text}" for text in risky] + [str(value) for value in plain]
     assert cells(tmp_path / "a.csv") == [[text] for text in expected]
+
+
+@settings(max_examples=200, deadline=None, derandomize=True)
+@given(
+    texts=st.lists(st.tuples(*[st.text("a1'=-@ ,\t\"", max_size=5)] * 2), min_size=1, max_size=3),
+    name=st.sampled_from(["a.csv", "a.tsv"]),
+    added=st.sampled_from(["prediction", "score", "teacher_p_yes", "p_yes"]),
+)
+def test_predictions_read_back_with_the_same_texts(tmp_path_factory, texts, name, added):
+    path = tmp_path_factory.getbasetemp() / name
+
+    write_rows(({"premise": a, "hypothesis": b, added: 1} for a, b in texts), path)
+
+    assert [row.pair for row in read_rows(path, labelled=False)] == texts
+
+
+@pytest.mark.parametrize(
+    ("added", "texts"), [("prediction", ("@a", " - b")), ("note", ("'@a", " '- b"))]
+)
+def test_only_our_own_tables_lose_a_leading_quote(tmp_path, added, texts):
+    (tmp_path / "a.csv").write_text(f"premise,hypothesis,{added}\n'@a, '- b,x\n")
+
+    assert next(read_rows(tmp_path / "a.csv", labelled=False)).pair == texts
 
 
 def test_rows_with_other_keys_and_nested_values_lose_nothing(tmp_path):
