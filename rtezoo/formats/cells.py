@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,6 +16,16 @@ class Category(str):
     """The name of a value that its table stores as a number, `code`."""
 
     code: int
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A workbook's cell whose value was never saved. It is a fault only where it is needed."""
+
+    source: str
+
+    def __str__(self) -> str:
+        return f"={self.source}"
 
 
 def categories(names: Iterable[object] | None) -> dict[int, Category]:
@@ -53,6 +64,11 @@ def cell_text(value: object, role: str, where: str) -> str:
         raise DataError(
             f"{where}: the {role} is not valid Unicode ({error.args[-1]}). Mend or remove the row."
         ) from error
+    if isinstance(value, Formula):
+        raise DataError(
+            f"{where}: the {role} is a formula ({value!s:.40}) with no saved value. Open the "
+            "workbook in a spreadsheet program, let it calculate, and save it."
+        )
     if isinstance(value, Collection):
         raise DataError(
             f"{where}: the {role} is a {type(value).__name__} ({str(value)[:40]}), not text. "

@@ -12,7 +12,6 @@ from rtezoo.formats.delimited import read_delimited
 from rtezoo.formats.files import format_suffix, is_gzipped, open_bytes, read_lines
 from rtezoo.formats.frames import ARROW_BATCH_ROWS, arrow_frame
 from rtezoo.formats.headers import HeaderFinder, Record, column_names
-from rtezoo.formats.workbooks import read_workbook
 
 _UNSUPPORTED = (".xls", ".ods", ".numbers", ".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst", ".arrow")
 
@@ -25,6 +24,8 @@ def read_file(path: Path, finder: HeaderFinder, code_page: str | None = None) ->
     if suffix in (".parquet", ".pq"):
         return _read_parquet(path)
     if suffix in (".xlsx", ".xlsm"):
+        from rtezoo.formats.workbooks import read_workbook  # openpyxl is slow to import.
+
         return read_workbook(path, finder)
     if suffix in _UNSUPPORTED:
         raise DataError(

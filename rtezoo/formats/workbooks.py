@@ -1,76 +1,83 @@
-"""Reads the table of pairs in an Excel workbook."""
+"""Finds the table in an Excel workbook."""
 
 import io
-import warnings
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from zipfile import BadZipFile
 
 from rtezoo.errors import DataError
 from rtezoo.formats.cells import is_blank
 from rtezoo.formats.files import open_bytes
-from rtezoo.formats.headers import HEADER_ROWS, HeaderFinder, Record, grid_records
+from rtezoo.formats.headers import HEADER_ROWS, HeaderFinder, Record, column_names, grid_records
+from rtezoo.formats.xlsx import Sheet, Workbook
 
-_Grid = list[list[object]]
+# Longer runs of empty rows and columns are closed up, so that a far-off cell costs nothing.
+_MOST_EMPTY_ROWS, _MOST_EMPTY_COLUMNS = 1000, 100
+
+
+class _Table:
+    """A sheet's filled rows, and the header among them. `header_row` is 0 if there is none."""
+
+    def __init__(self, sheet: Sheet, finder: HeaderFinder) -> None:
+        self._sheet, self._finder = sheet, finder
+        self._numbers = sorted(n for n, row in sheet.items() if not is_blank(row.values()))
+        self._columns = [*_with_gaps(sorted(set().union(*sheet.values())), 0, _MOST_EMPTY_COLUMNS)]
+        self.top = {n: [*map(str, self._cells(sheet[n]))] for n in self._numbers[:HEADER_ROWS]}
+        self.header_row = next((n for n, names in self.top.items() if finder.is_header(names)), 0)
+
+    def records(self, name: str) -> Iterator[Record]:
+        """Yields the rows below the header. One with only a note beside the table is blank."""
+        header = self.top.get(self.header_row, [""] * len(self._columns))
+        named = (place for place, cell in enumerate(header, 1) if cell.strip())
+        width = max([*named, self._finder.cells_needed(column_names(header), name)])
+        last = self._columns[width - 1]
+        filled = {
+            number: self._sheet[number]
+            for number in self._numbers
+            if number > self.header_row and min(self._sheet[number]) <= last
+        }
+        numbers = _with_gaps(filled, self.header_row, _MOST_EMPTY_ROWS)
+        rows = ((number, self._cells(filled.get(number, {}))) for number in numbers)
+        return grid_records(name, header, rows, self._finder)
+
+    def _cells(self, row: Mapping[int, object]) -> list[object]:
+        return [row.get(column, "") for column in self._columns]
 
 
 def read_workbook(path: Path, finder: HeaderFinder) -> Iterator[Record]:
-    """Yields the records of the one visible sheet that holds pairs."""
-    sheets = {
-        sheet.title: _grid(sheet)
-        for sheet in _load(path).worksheets
-        if sheet.sheet_state == "visible"
-    }
-    sheets = {title: grid for title, grid in sheets.items() if not all(map(is_blank, grid))}
-    if not sheets:
+    """Yields the records of the one visible sheet that holds the table."""
+    tables = {title: _Table(sheet, finder) for title, sheet in _read_sheets(path).items()}
+    tables = {title: table for title, table in tables.items() if table.top}
+    if not tables:
         raise DataError(f"{path.name} is empty. Give a file with a header and a row for each pair.")
-    headers = {title: _header_number(grid, finder) for title, grid in sheets.items()}
-    titles = [title for title, number in headers.items() if number]
+    titles = [title for title, table in tables.items() if table.header_row]
     if not titles and not finder.header_optional:
-        top = next(iter(sheets.values()))[:HEADER_ROWS]
-        fullest = min(top, key=lambda cells: cells.count(None))
-        raise finder.no_header(_names(fullest), path.name)
-    titles = titles or list(sheets)
+        top = next(iter(tables.values())).top.values()
+        raise finder.no_header(min(top, key=lambda names: names.count("")), path.name)
+    titles = titles or [*tables]
     if len(titles) > 1:
         raise DataError(
             f"{path.name}: the sheets {titles} could each hold the pairs. Save the one that you "
             "want as a file of its own."
         )
-    grid, number = sheets[titles[0]], headers[titles[0]]
-    header = grid[number - 1] if number else [None] * len(grid[0])
-    yield from grid_records(path.name, _names(header), enumerate(grid[number:], number + 1), finder)
+    yield from tables[titles[0]].records(path.name)
 
 
-def _load(path: Path) -> Any:
-    import openpyxl
-
+def _read_sheets(path: Path) -> dict[str, Sheet]:
     with open_bytes(path) as stream:
         content = io.BytesIO(stream.read())
     try:
-        with warnings.catch_warnings(action="ignore"):  # They concern styles, which go unread.
-            return openpyxl.load_workbook(content, data_only=True)
-    except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise.
+        return dict(Workbook(content).visible_sheets())
+    except (BadZipFile, zlib.error, SyntaxError, LookupError, ValueError, RuntimeError) as error:
         raise DataError(
             f"{path.name}: not a readable Excel workbook ({error}). Save it again as .xlsx, "
             "without a password."
         ) from error
 
 
-def _grid(sheet: Any) -> _Grid:
-    """Returns a sheet's values. A cell merged down several rows belongs to each of them."""
-    grid = [list(cells) for cells in sheet.iter_rows(min_row=1, min_col=1, values_only=True)]
-    for merged in sheet.merged_cells.ranges:
-        column = merged.min_col - 1
-        for cells in grid[merged.min_row : merged.max_row]:
-            cells[column] = grid[merged.min_row - 1][column]
-    return grid
-
-
-def _header_number(grid: _Grid, finder: HeaderFinder) -> int:
-    """Returns the header's row number, or 0 if there is none."""
-    numbered = enumerate(grid[:HEADER_ROWS], 1)
-    return next((number for number, cells in numbered if finder.is_header(_names(cells))), 0)
-
-
-def _names(cells: list[object]) -> list[str]:
-    return ["" if cell is None else str(cell) for cell in cells]
+def _with_gaps(numbers: Iterable[int], previous: int, longest: int) -> Iterator[int]:
+    """Yields rising `numbers`, and those between them where no more than `longest` are missing."""
+    for number in numbers:
+        yield from range(previous + 1 if number - previous <= longest + 1 else number, number + 1)
+        previous = number
