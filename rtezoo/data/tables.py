@@ -26,6 +26,7 @@ Source = str | os.PathLike[str] | Iterable[Any]
 
 _Cells = Mapping[Any, object]
 _ABSENT = object()
+_LISTS = (list, tuple, np.ndarray)
 
 
 class Row(NamedTuple):
@@ -78,7 +79,9 @@ class RowReader:
 
     def row(self, where: str, cells: _Cells) -> Row:
         first, second = self.pair(where, cells)
-        ids = {role: tidy_label(self._text(role, where, cells)) for role in self._ids}
+        ids = {}
+        for role in self._ids:
+            ids[role] = tidy_label(self._text(role, where, cells))
         return Row(where, first, second, self._label(where, cells), cells, ids)
 
     def check_had_label(self, source: str) -> None:
@@ -100,7 +103,10 @@ class RowReader:
         self._getters = {r: _getter(keys[p], finder.path(r, names)) for r, p in places.items()}
 
     def _text(self, role: str, where: str, cells: _Cells) -> str:
-        if (cell := self._getters[role](cells)) is _ABSENT:
+        cell = self._getters[role](cells)
+        if type(cell) is str and cell.isascii():
+            return cell
+        if cell is _ABSENT:
             raise DataError(
                 f"{where}: there is nothing at the path of the "
                 f"{self._finder.for_table(self._names).describe(role)}. Check each key and index "
@@ -262,7 +268,7 @@ def _label_text(cell: object, where: str) -> str:
     """Annotation tools give each row a list of labels, which is empty until it has been seen."""
     if isinstance(cell, Category):
         return cell
-    if isinstance(cell, list | tuple | np.ndarray) and np.iterable(cell):
+    if isinstance(cell, _LISTS) and np.iterable(cell):
         if len(cell) > 1:
             raise DataError(
                 f"{where}: has {len(cell)} labels, {[*cell]!s:.60}, but a pair can have only one. "

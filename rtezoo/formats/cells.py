@@ -10,6 +10,7 @@ from rtezoo.errors import DataError, argument
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _HARMLESS = re.compile(r"\s*(?:[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?|-)\s*")
+_FLOATS = (float, np.floating)
 
 
 class Category(str):
@@ -46,7 +47,7 @@ def is_blank(cells: Iterable[object]) -> bool:
 
 def is_missing(value: object) -> bool:
     """Tells whether a cell is null: `None`, NaN, or one of pandas' missing values."""
-    if isinstance(value, float | np.floating):
+    if isinstance(value, _FLOATS):
         return bool(value != value)
     return value is None or type(value).__name__ in ("NAType", "NaTType")
 

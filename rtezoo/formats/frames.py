@@ -28,7 +28,7 @@ def as_frame(table: Any) -> Frame | None:
         return Frame([*table.columns], table.itertuples(index=False, name=None))
     if hasattr(table, "iter_rows") and hasattr(table, "columns"):  # Polars
         return Frame(table.columns, table.iter_rows())
-    if hasattr(table, "schema") and hasattr(table, "to_pylist"):
+    if hasattr(table, "to_pylist") and hasattr(table, "schema"):
         starts = range(0, len(table), ARROW_BATCH_ROWS)
         return arrow_frame(table.schema, (table.slice(row, ARROW_BATCH_ROWS) for row in starts))
     if isinstance(table, np.ndarray) and table.dtype.names:
@@ -36,7 +36,8 @@ def as_frame(table: Any) -> Frame | None:
     if isinstance(table, Mapping):
         return _from_columns(table)
     if isinstance(features := getattr(table, "features", None), Mapping):  # Hugging Face datasets
-        return Frame([*features], _dataset_rows(table, features))
+        plain = table.with_format(None) if hasattr(table, "with_format") else table
+        return Frame([*features], _dataset_rows(plain, features))
     return None
 
 

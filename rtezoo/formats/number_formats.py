@@ -42,7 +42,8 @@ def displayed(number: float, code: str, epoch: datetime.datetime) -> str | float
         if any(map(_DATE_PART.fullmatch, tokens)):
             text = _date(number, tokens, epoch)
         else:
-            text = "-" * needs_sign + _number(abs(Decimal(str(number))), tokens).strip()
+            text = _number(abs(Decimal(str(number))), tokens).strip()
+            text = f"-{text}" if needs_sign and re.search("[1-9]", text) else text
     except (ArithmeticError, LookupError, ValueError):  # A date out of range, or a broken code.
         return number
     return " ".join(text.split()) if any(map(str.isalnum, text)) else number

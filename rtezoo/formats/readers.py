@@ -14,6 +14,7 @@ from rtezoo.formats.frames import ARROW_BATCH_ROWS, arrow_frame
 from rtezoo.formats.headers import HeaderFinder, Record, column_names
 
 _UNSUPPORTED = (".xls", ".ods", ".numbers", ".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst", ".arrow")
+_JSON = json.JSONDecoder(strict=False)
 
 
 def read_file(path: Path, finder: HeaderFinder, code_page: str | None = None) -> Iterator[Record]:
@@ -37,7 +38,7 @@ def read_file(path: Path, finder: HeaderFinder, code_page: str | None = None) ->
 
 def _read_json(path: Path, code_page: str | None) -> Iterator[Record]:
     """Reads an object a line or, if the file opens with a bracket, one array of objects."""
-    lines = enumerate(read_lines(path, code_page), 1)
+    lines, place = enumerate(read_lines(path, code_page), 1), None
     for place, (number, line) in enumerate(item for item in lines if item[1].strip()):
         if place == 0 and line.lstrip().startswith("["):
             text = "".join(chain([line], (more for _, more in lines)))
@@ -46,11 +47,13 @@ def _read_json(path: Path, code_page: str | None) -> Iterator[Record]:
         else:
             value = _parse(line.lstrip("\ufeff"), path.name, number)
             yield _json_record(f"{path.name}:{number}", value)
+    if place is None:
+        raise DataError(f"{path.name} is empty. Give a file with an object on each line.")
 
 
 def _parse(text: str, name: str, number: int) -> Any:
     try:
-        return json.loads(text.rstrip(), strict=False)
+        return _JSON.decode(text.rstrip())
     except (ValueError, RecursionError) as error:
         cause = str(error)
         if isinstance(error, json.JSONDecodeError):

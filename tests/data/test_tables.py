@@ -344,6 +344,7 @@ FAULTS = [
     ("a.csv", (CSV + "a,b,c\n" * 9000).encode() + b"\xe9,b,c\n", "a.csv:9005: not UTF-8"),
     ("a.csv", CSV.encode() + b"\0\1,b,c\n", "holds a zero byte"),
     ("a.csv", "\n", "a.csv is empty"),
+    ("a.jsonl", "\n", "a.jsonl is empty"),
     ("a.csv", "a,b,c\n", "no premise column or hypothesis column among ['a', 'b', 'c']"),
     ("a.csv", "premise,hypothesis\na,b\n", "a.csv: found no label column"),
     ("a.csv", "premise,hypothesis,label,label\na,b,c,d\n", "could each be the label"),
