@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -96,7 +96,7 @@ class RowReader:
         finder = self._finder if isinstance(cells, Positional) else self._finder.for_table(names)
         places = dict(zip(finder.layout.texts, finder.sentences(names, where), strict=True))
         places |= (ids := finder.ids(names, where))
-        with suppress(() if finder.labelled else DataError):
+        with nullcontext() if finder.labelled else suppress(DataError):
             if (place := finder.label(names, where)) is not None:
                 places["label"] = place
         self._ids = [*ids]
