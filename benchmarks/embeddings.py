@@ -139,7 +139,7 @@ def _encoder_case(run: Any, texts: list[str]) -> tuple[Case, np.ndarray]:
     from benchmarks.twins import as_case, padded
     from rtezoo.ops.sequences import Sequences
 
-    ids = run.model.word_ids(texts)
+    ids = run.model.preprocessor.ids(texts)
     ordered = [texts[n] for n in np.argsort(ids.lengths, kind="stable")]
     halves = [ordered[start : start + BATCH] for start in range(0, len(texts), BATCH)]
     known = np.unique(ids.values)

@@ -105,7 +105,7 @@ def feeding(examples: Examples, model: Any) -> float:
     """Returns the pairs/s of one epoch's shuffling and batching, drawn one step at a time."""
     from rtezoo.training.loop.batches import Batches
 
-    batches = Batches(examples, model.word_ids, batch_size=BATCH, seed=0)
+    batches = Batches(examples, model.preprocessor.ids, batch_size=BATCH, seed=0)
     return len(examples) / seconds(lambda: sum(1 for _ in batches.epoch(0)))
 
 

@@ -72,7 +72,7 @@ def padded(model: Any, pairs: Sequence[Pair]) -> Ids:
     """Tokenises and pads for the peers, outside their timing."""
     first, second = zip(*pairs, strict=True)
     asked = dict.fromkeys(first) if model.task == "ranking" else first
-    sides = [model.word_ids(list(texts)) for texts in (asked, second)]
+    sides = [model.preprocessor.ids(list(texts)) for texts in (asked, second)]
     parts = [part for side in sides for part in (side.padded()[0], side.lengths)]
     return Ids(*(part.numpy().astype(np.int64) for part in parts))
 

@@ -13,6 +13,7 @@ from rtezoo.errors import ConfigError, suggest
 
 NLI_LABELS = ("entailment", "neutral", "contradiction")
 MAX_TOKENS, MAX_BYTES = 4096, 2**20  # Of one text.
+EMPTY = "<empty>"  # The one token of a text that has none. No text is ever split into it.
 TRUNCATE = f"Cut a text after {MAX_TOKENS:,} tokens, and do not refuse it."
 _SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 

@@ -20,6 +20,11 @@ class RunError(RtezooError):
     """A run folder that cannot be read or written, or a training that cannot go on."""
 
 
+def is_exhaustion(error: BaseException) -> bool:
+    """Whether memory or, for TensorFlow, a disk ran out. It is told by name, to spare an import."""
+    return isinstance(error, MemoryError) or type(error).__name__ == "ResourceExhaustedError"
+
+
 def suggest(given: str, choices: Iterable[str]) -> str:
     """Returns a sentence that names the choice nearest to `given`, or else all of them."""
     choices = list(choices)

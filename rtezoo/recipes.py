@@ -1,5 +1,6 @@
 """Recipes: YAML files of options, from `zoo_configs/` or from the user."""
 
+import functools
 import os
 from importlib import resources
 from pathlib import Path
@@ -33,8 +34,9 @@ def is_packaged(name: str) -> bool:
     return (_FOLDER / f"{name}.yaml").is_file()
 
 
+@functools.cache
 def packaged(name: str) -> dict[str, Any]:
-    """Reads `zoo_configs/NAME.yaml`."""
+    """Reads `zoo_configs/NAME.yaml`. Callers share the result, so they must not change it."""
     return _resolved(yaml.safe_load((_FOLDER / f"{name}.yaml").read_bytes()), name)
 
 

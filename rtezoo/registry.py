@@ -12,9 +12,13 @@ from rtezoo import recipes
 from rtezoo.config import Fitting, Options, refuse_unknown
 from rtezoo.errors import ConfigError, suggest
 
-TASKS = ("entailment", "ranking")
+TASKS = {
+    "entailment": "rtezoo.tasks.classification.task:Classification",
+    "ranking": "rtezoo.tasks.ranking.task:Ranking",
+}
 ENTRY_POINT_GROUP = "rtezoo.models"
 VOTE = "vote"  # The model name of a vote's run folder, which no builder may take.
+ENSEMBLES = {VOTE: "rtezoo.models.ensembles.vote:Vote"}
 
 Recipe = str | os.PathLike[str]
 
@@ -91,9 +95,9 @@ def register(
         summary: One line for `rtezoo list`.
         options: Its default recipe: model and training options that differ from the class's.
     """
-    task = task or getattr(builder, "task", TASKS[0])
+    task = task or getattr(builder, "task", next(iter(TASKS)))
     _check_task(str(task))
-    if name in _entries() or name == VOTE:
+    if name in _entries() or name in ENSEMBLES:
         raise ConfigError(f"The model name {name!r} is taken. Register yours under another.")
     _entries()[name] = Entry(name, str(task), summary, builder, dict(options or {}))
 
@@ -111,6 +115,11 @@ def find(name: str) -> Entry:
     if name not in _entries() and name not in (names := list_models()):
         raise ConfigError(f"There is no model {name!r}. {suggest(str(name), names)}")
     return _entries()[name]
+
+
+def builder_of(name: str) -> Any:
+    """Returns the class of a saved model: a registered one, or one that is made of others."""
+    return pkgutil.resolve_name(ENSEMBLES[name]) if name in ENSEMBLES else find(name).builder
 
 
 def _check_task(task: str) -> None:

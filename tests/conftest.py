@@ -8,9 +8,9 @@ import pytest
 import tensorflow as tf
 
 import rtezoo
-from rtezoo import threads
 from rtezoo.cli.main import main
 from rtezoo.cli.startup import start_tensorflow
+from rtezoo.ops.devices import prepare_devices
 from tests import support
 
 # Two logical devices let a test mirror a training. They must be set before TensorFlow starts.
@@ -19,7 +19,7 @@ tf.config.set_logical_device_configuration(
     tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
 )
 start_tensorflow()
-threads.prepare_devices()
+prepare_devices()
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30)
 hypothesis.settings.load_profile("quick")
 

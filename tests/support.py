@@ -8,11 +8,13 @@ from pathlib import Path
 
 import keras
 import numpy as np
+import tensorflow as tf
 from gensim.models import KeyedVectors
 
 import rtezoo
 from rtezoo import registry
-from rtezoo.training.splits import SAMPLE
+from rtezoo.tasks.base import SAMPLE
+from rtezoo.training.loop.trainer import Trainer
 
 SHARED = Path(__file__).parents[2] / "shared/data"
 SMALL = {"units": 8, "hidden": 8, "vector_size": 8, "buckets": 64}
@@ -29,7 +31,8 @@ WORDS = ["a", "dog", "runs", "in", "the", "park", ".", "an", "animal", "two", "m
 # Scripts for `in_fresh_process`: each prints every run folder's probabilities or scores of PAIRS.
 LOAD_RUNS = """
 import rtezoo
-print(json.dumps([rtezoo.load(path).decide(PAIRS)[0].tolist() for path in ARGUMENTS]))
+runs = map(rtezoo.load, ARGUMENTS)
+print(json.dumps([run.outputs(PAIRS)[run.task.output].tolist() for run in runs]))
 """
 LOAD_EXPORTS = """
 import sys
@@ -93,3 +96,12 @@ def in_fresh_process(script, *arguments):
     result = subprocess.run([sys.executable, "-c", given + script], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)
+
+
+def main_output(run, pairs):
+    """Returns a run's probabilities or scores."""
+    return run.outputs(pairs)[run.task.output]
+
+
+def trainer(model, examples, options, strategy=None):
+    return Trainer(model, examples, options, strategy or tf.distribute.get_strategy())

@@ -27,6 +27,7 @@ RECIPE = pretrained.FOLDER / "recipe.yaml"
 
 def main(_: Sequence[str]) -> None:
     start_tensorflow()
+    from rtezoo.export import model_files
     from rtezoo.runtime import folder
 
     data, work = Path(DATA.value), Path(WORK.value)
@@ -61,11 +62,12 @@ def main(_: Sequence[str]) -> None:
 
     run = rtezoo.load(work / "run")
     run.model.options = type(run.model.options)(**vars(run.model.options) | {"truncate": False})
-    folder.write_compact(pretrained.FOLDER, run.model, run.record, {})
+    entries = model_files.write(pretrained.FOLDER, run.model, is_compact=True)
+    folder.write_manifest(pretrained.FOLDER, entries, run.record)
     scores = {name: rtezoo.load(pretrained.FOLDER).evaluate(p) for name, p in held_out.items()}
     metrics = {"dev": scores["snli dev"], "test": scores["snli test"]}
     metrics |= {"multinli_dev": scores["multinli dev"]}
-    folder.write_compact(pretrained.FOLDER, run.model, run.record, run.metrics | metrics)
+    folder.write_json(pretrained.FOLDER / folder.METRICS, run.metrics | metrics)
     for name, score in scores.items():
         print(
             f"{name}: {score['accuracy']:.2%}, calibration error {score['calibration_error']:.3f}"

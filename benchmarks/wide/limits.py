@@ -39,7 +39,7 @@ class Ops:
     """Times graphs as rtezoo runs them: one in each lane, on its share of the cores."""
 
     def __init__(self) -> None:
-        threads.prepare_devices()
+        prepare_devices()
 
     def peak(self) -> float:
         """Returns the FLOP/s of large float32 products, with every core busy."""

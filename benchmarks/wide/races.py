@@ -143,7 +143,7 @@ class Race:
     def _sorted(self, pairs: Sequence[Pair]) -> list[Sequence[Pair]]:
         """Returns batches in which a peer pads next to nothing."""
         first, second = (
-            self.model.word_ids(list(side)).lengths for side in zip(*pairs, strict=True)
+            self.model.preprocessor.ids(list(side)).lengths for side in zip(*pairs, strict=True)
         )
         if self.model.task == "ranking":  # A batch has one question.
             first = np.unique([pair[0] for pair in pairs], return_inverse=True)[1] * 4

@@ -5,7 +5,7 @@ import json
 import os
 import statistics
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +13,12 @@ import numpy as np
 from scipy import stats
 
 from rtezoo.analysis import pages, report
-from rtezoo.data.tables import Source
+from rtezoo.data.tables import Source, separate
 from rtezoo.errors import ConfigError
+from rtezoo.formats.files import check_output
 from rtezoo.runtime.folder import EXPORT
 from rtezoo.runtime.run import Run, as_run
-from rtezoo.tasks import TASKS
-from rtezoo.tasks.verdicts import Verdict
+from rtezoo.tasks.evaluation import Evaluation, Outputs
 
 _RESAMPLES, _CELLS_AT_ONCE = 4999, 2**22
 _SECONDS_TO_TIME, _WARM_UP_PAIRS = 0.3, 256
@@ -29,7 +29,7 @@ def compare(
     data: Source,
     *,
     out: str | os.PathLike[str] | None = None,
-    questions: str = "answerable",
+    questions: str | None = None,
     **reading: Any,
 ) -> dict[str, Any]:
     """Scores runs of one task on `data`. Runs that differ only in their seed count as one model.
@@ -49,34 +49,37 @@ def compare(
     if isinstance(runs, str | os.PathLike | Run) or not runs:
         raise ConfigError(f"Expected a list of runs to compare, but got {runs!r}.")
     if out is not None:
-        pages.check_name(Path(out), (".html", ".htm"))
+        pages.check_name(check_output(out, True, separate(data)), (".html", ".htm"))
     given = map(as_run, runs)
     opened = list({run.path.resolve() if run.path else run: run for run in given}.values())
-    if len({run.model.task for run in opened}) > 1:
-        raise ConfigError("Rankers and entailment models cannot be compared. Give one kind.")
-    task = TASKS[opened[0].model.task]
-    examples = task.read(data, "test", **reading)
+    if len({run.task.name for run in opened}) > 1:
+        raise ConfigError("Runs of different tasks cannot be compared. Give those of one.")
+    examples = opened[0].read(data, **reading)
     groups: dict[str, list[Run]] = {}
+    evaluations: dict[Any, Evaluation] = {}
     for run in opened:
-        run.check_lengths(examples.long_texts.items())
         groups.setdefault(_recipe(run), []).append(run)
+        run.predictor.check_lengths(examples.long_texts.items())
+        if run.labels not in evaluations:
+            evaluations[run.labels] = run.evaluation(examples, questions=questions)
 
-    measured = [_measure(group, examples, questions) for group in groups.values()]
+    measured = [_measure(group, evaluations[group[0].labels]) for group in groups.values()]
     measured.sort(key=lambda each: -each[0]["score"])
     best = measured[0][1]
-    models = [{**model, **uncertainty(verdict.units, best.units)} for model, verdict in measured]
+    models = [{**model, **uncertainty(scores, best)} for model, scores in measured]
     models[0]["p_value"] = None
     names = [model["name"] for model in models]
     for number, model in enumerate(models, 1):
         if names.count(model["name"]) > 1:
             model["name"] += f" #{number}"
-    baseline = {"name": best.baseline_name, "score": float(best.baseline.mean())}
+    name, baseline = evaluations[opened[0].labels].baseline()
     comparison = {
         "data": examples.source,
-        "metric": task.METRIC,
-        "units": len(best.units),
+        "task": opened[0].task.name,
+        "metric": opened[0].task.metric,
+        "units": len(best),
         "models": models,
-        "baseline": baseline | uncertainty(best.baseline, best.units),
+        "baseline": {"name": name, "score": float(baseline.mean()), **uncertainty(baseline, best)},
     }
     if out is not None:
         report.write(comparison, Path(out).expanduser())
@@ -97,48 +100,38 @@ def uncertainty(units: np.ndarray, best: np.ndarray) -> dict[str, Any]:
     return {"interval": [*map(float, interval)], "p_value": float(p_value)}
 
 
-class _Timed:
-    """A run's `decide` for one list of pairs, which is computed and timed at its first call."""
-
-    def __init__(self, run: Run) -> None:
-        self.run, self.pairs_per_second = run, 0.0
-        self.outputs: list[np.ndarray] = []
-
-    def __call__(self, pairs: Iterable[tuple[str, str]]) -> list[np.ndarray]:
-        if not self.outputs:
-            pairs = list(pairs)
-            times: list[float] = []
-            self.run.decide(pairs[:_WARM_UP_PAIRS])
-            while sum(times) < _SECONDS_TO_TIME:
-                began = time.perf_counter()
-                self.outputs = self.run.decide(pairs)
-                times.append(time.perf_counter() - began)
-            self.pairs_per_second = len(pairs) / statistics.median(times)
-        return self.outputs
+def _timed(run: Run, pairs: Sequence[tuple[str, str]]) -> tuple[Outputs, float]:
+    """Returns a run's outputs, and the pairs that it does in a second."""
+    times: list[float] = []
+    run.outputs(pairs[:_WARM_UP_PAIRS])
+    while sum(times) < _SECONDS_TO_TIME:
+        began = time.perf_counter()
+        outputs = run.outputs(pairs)
+        times.append(time.perf_counter() - began)
+    return outputs, len(pairs) / statistics.median(times)
 
 
-def _measure(group: Sequence[Run], examples: Any, questions: str) -> tuple[dict[str, Any], Verdict]:
-    """Returns a model's figures, and its verdict with each unit's mean over the seeds."""
-    first, task = group[0], TASKS[group[0].model.task]
-    examples = task.for_scoring(examples, first.labels)
-    timed = [*map(_Timed, group)]
-    verdicts = [task.judge(decide, examples, questions) for decide in timed]
-    scores = [float(verdict.units.mean()) for verdict in verdicts]
+def _measure(group: Sequence[Run], evaluation: Evaluation) -> tuple[dict[str, Any], np.ndarray]:
+    """Returns a model's figures, and each example's mean score over the seeds."""
+    first, pairs = group[0], list(evaluation.pairs())
+    outputs, speeds = zip(*(_timed(run, pairs) for run in group), strict=True)
+    per_example = np.array([*map(evaluation.per_example_scores, outputs)])
+    scores = per_example.mean(axis=1).tolist()
     export = (first.path / EXPORT).rglob("*") if first.path else ()
     figures = {
-        "name": first.path.resolve().name if first.path and len(group) == 1 else first.model.name,
-        "model": first.model.name,
+        "name": first.path.resolve().name if first.path and len(group) == 1 else first.name,
+        "model": first.name,
         "runs": [run.path and str(run.path) for run in group],
         "score": statistics.mean(scores),
         "spread": statistics.stdev(scores) if len(scores) > 1 else None,
         "parameters": first.model.count_own_params(),
         "bytes": sum(file.stat().st_size for file in export if file.is_file()) or None,
-        "pairs_per_second": statistics.median(decide.pairs_per_second for decide in timed),
-        "scores": task.score(timed[0], examples, questions=questions),
+        "pairs_per_second": statistics.median(speeds),
+        "scores": evaluation.scores(outputs[0]),
         "history": first.metrics.get("history", []),
-        "mistakes": [mistake._asdict() for mistake in verdicts[0].mistakes],
+        "mistakes": [mistake._asdict() for mistake in evaluation.mistakes(outputs[0])],
     }
-    return figures, verdicts[0]._replace(units=np.mean([v.units for v in verdicts], axis=0))
+    return figures, per_example.mean(axis=0)
 
 
 def _recipe(run: Run) -> str:
@@ -150,4 +143,4 @@ def _recipe(run: Run) -> str:
     training = {**run.record["training"], "seed": None, "checkpoint_seconds": None}
     start = {**run.record.get("vectors", {}), "sha256": None}, run.record.get("init")
     options = run.record.get("options") or dataclasses.asdict(run.model.options)
-    return json.dumps([run.model.name, run.labels, options, training, given, start], sort_keys=True)
+    return json.dumps([run.name, run.labels, options, training, given, start], sort_keys=True)

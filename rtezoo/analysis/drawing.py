@@ -14,6 +14,7 @@ from rich.text import Text
 from rtezoo.analysis import pages
 from rtezoo.errors import ConfigError
 from rtezoo.evidence import Grid
+from rtezoo.formats.files import local_path
 from rtezoo.formats.writers import writing
 from rtezoo.runtime.explanations import Explanation
 
@@ -39,12 +40,7 @@ class View(NamedTuple):
 
     @classmethod
     def of(cls, explanation: Explanation) -> "View":
-        prediction, grid = explanation.prediction, explanation.grid
-        if "score" in prediction:
-            headline = f"score {prediction['score']:.3f}"
-        else:
-            shares = ", ".join(f"{n} {p:.0%}" for n, p in prediction["probabilities"].items())
-            headline = f"{prediction['label']} ({shares})"
+        grid = explanation.grid
         largest = max(abs(w or 0) for side in explanation.words.values() for _, w in side)
         words = {
             role: [Shaded(word, w, pages.shade(w, largest)) for word, w in side]
@@ -53,13 +49,13 @@ class View(NamedTuple):
         values = grid.values if grid else []
         largest = np.abs(values).max(initial=0)
         cells = [[Shaded(f"{v:.2f}", v, pages.shade(v, largest)) for v in row] for row in values]
-        return cls(headline, explanation.method, words, grid, cells)
+        return cls(explanation.caption, explanation.method, words, grid, cells)
 
 
 def draw(explanations: Explanation | Sequence[Explanation], path: str | os.PathLike[str]) -> None:
     """Writes what `Run.explain` returned, or a list of that, as .html, .png, .svg or .pdf."""
     several = [explanations] if isinstance(explanations, Explanation) else explanations
-    views, path = [*map(View.of, several)], Path(path).expanduser()
+    views, path = [*map(View.of, several)], local_path(path)
     if not views:
         raise ConfigError("There is no explanation to draw.")
     pages.check_name(path, KINDS)
@@ -114,7 +110,7 @@ def _plot(views: Sequence[View], path: Path) -> None:
             panels.append((min(len(view.cells), _MOST_NAMED) + 3, _plot_grid, view))
     heights = [height for height, *_ in panels]
     if sum(heights) > _MOST_LINES:
-        raise ConfigError(f"{path}: that is too much for one picture. Lower --top, or write .html.")
+        raise ConfigError(f"{path}: that is too much for one picture. Draw fewer, or write .html.")
     with pages.figure(_LETTER * (_LETTERS_A_LINE + 13), _LINE * sum(heights)) as figure:
         places = figure.subfigures(len(panels), height_ratios=heights, squeeze=False)[:, 0]
         for place, (_, plot, content) in zip(places, panels, strict=True):

@@ -5,11 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from rtezoo import formatting
+from rtezoo import formatting, tasks
 from rtezoo.analysis import pages
 from rtezoo.formats.writers import writing
-
-_UNITS = {"accuracy": "pairs", "map": "questions"}
 
 
 def table(comparison: Mapping[str, Any]) -> tuple[list[str], list[list[str]]]:
@@ -33,7 +31,8 @@ def table(comparison: Mapping[str, Any]) -> tuple[list[str], list[list[str]]]:
 
 
 def subject(comparison: Mapping[str, Any]) -> str:
-    return f"{comparison['units']:,} {_UNITS[comparison['metric']]} of {comparison['data']}"
+    unit = tasks.find(comparison["task"]).display.unit
+    return f"{comparison['units']:,} {unit} of {comparison['data']}"
 
 
 def write(comparison: Mapping[str, Any], path: Path) -> None:
@@ -41,7 +40,13 @@ def write(comparison: Mapping[str, Any], path: Path) -> None:
     plots = {"Score against speed": _speed_plot(comparison)}
     if any(model["history"] for model in comparison["models"]):
         plots["Learning curves"] = _curves(comparison)
-    shown = {"header": header, "rows": rows, "plots": plots, "subject": subject(comparison)}
+    shown: dict[str, Any] = {
+        "header": header,
+        "rows": rows,
+        "plots": plots,
+        "subject": subject(comparison),
+    }
+    shown["display"] = tasks.find(comparison["task"]).display
     with writing(path) as file:
         file.write(pages.render("report.html", models=comparison["models"], **shown))
 

@@ -12,6 +12,7 @@ from rtezoo import pretrained
 from rtezoo.cli.startup import start_tensorflow
 from rtezoo.config import TRUNCATE
 from rtezoo.errors import ConfigError
+from rtezoo.formats.files import check_output
 
 _COLUMNS = (
     "Unusual column names: premise:COL,hypothesis:COL,label:COL or, for a ranker, "
@@ -44,17 +45,31 @@ def define_scoring(values: flags.FlagValues) -> None:
     meaning = "Files of labelled pairs, or what `train --data` takes, for its test set."
     flags.DEFINE_multi_string("data", None, meaning, values, required=True)
     meaning = (
-        "Which questions a ranker is scored on: answerable (they have a right answer), clean "
-        "(and a wrong one) or all (an unanswerable one scores 0)."
+        "Which questions a ranker is scored on: answerable (they have a right answer; the "
+        "default), clean (and a wrong one) or all (an unanswerable one scores 0)."
     )
-    flags.DEFINE_string("questions", "answerable", meaning, values)
+    flags.DEFINE_string("questions", None, meaning, values)
     define_json(values)
     define_reading(values)
 
 
 def define_out(values: flags.FlagValues) -> None:
     flags.DEFINE_string("out", None, "The run folder to write.", values, required=True)
-    flags.DEFINE_bool("overwrite", False, "Replace a finished or a different run at --out.", values)
+    define_overwrite(values, "a finished or a different run")
+
+
+def define_overwrite(values: flags.FlagValues, what: str = "a file") -> None:
+    flags.DEFINE_bool("overwrite", False, f"Replace {what} at --out.", values)
+
+
+def output(values: flags.FlagValues, inputs: Iterable[object], default: str | None = None) -> Any:
+    """Returns the file that `--out` names, if any, unless writing it would lose something."""
+    from rtezoo.runtime import folder
+
+    name = values.out or default
+    runs = (folder.locate(path) for path in files(values.get_flag_value("model", [])) or [])
+    inputs = [*inputs, *(file for run in runs for file in folder.own_files(run))]
+    return name and check_output(name, values.overwrite, inputs)
 
 
 def define_json(values: flags.FlagValues) -> None:

@@ -21,17 +21,19 @@ def define(values: flags.FlagValues) -> None:
     common.define_scoring(values)
     meaning = "An HTML report, which adds plots, confusion matrices and the worst mistakes."
     flags.DEFINE_string("out", None, meaning, values)
+    common.define_overwrite(values)
     common.define_truncate(values)
 
 
 def run(values: flags.FlagValues) -> None:
     reading = common.reading(values)
+    out = common.output(values, common.files(values.data) or [])
     start_tensorflow()
     from rtezoo.analysis import report
 
     runs = [rtezoo.load(p, truncate=values.truncate) for p in common.files(values.models) or []]
-    data = common.test_files(values.data, runs[0].model.task)
-    comparison = rtezoo.compare(runs, data, out=values.out, questions=values.questions, **reading)
+    data = common.test_files(values.data, runs[0].task.name)
+    comparison = rtezoo.compare(runs, data, out=out, questions=values.questions, **reading)
     if values.json:
         print(json.dumps(comparison))
     else:

@@ -31,21 +31,24 @@ def define(values: flags.FlagValues) -> None:
     flags.DEFINE_bool("positions", False, "Average rankers' attention by position.", values)
     meaning = f"A .png, .svg, .pdf or .html file. For --positions, by default {_DEFAULT_PLOT}."
     flags.DEFINE_string("out", None, meaning, values)
+    common.define_overwrite(values)
 
 
 def run(values: flags.FlagValues) -> None:
     inputs.check(values)
+    default = _DEFAULT_PLOT if values.positions else None
+    out = common.output(values, inputs.sources(values), default)
     start_tensorflow()
-    (_positions if values.positions else _predictions)(values)
+    (_positions if values.positions else _predictions)(values, out)
 
 
-def _predictions(values: flags.FlagValues) -> None:
+def _predictions(values: flags.FlagValues, out: Path | None) -> None:
     from rtezoo.analysis import drawing, pages
 
-    if values.out:
-        pages.check_name(Path(values.out), drawing.KINDS)
+    if out:
+        pages.check_name(out, drawing.KINDS)
     trained = common.open_run(values)
-    rows = inputs.rows(values, trained.model.task)
+    rows = (row for row in inputs.rows(values, trained) if not row.is_blank)
     if values.candidates:
         candidates = list(rows)
         best = trained.rank(values.question, [row.second for row in candidates])
@@ -60,9 +63,9 @@ def _predictions(values: flags.FlagValues) -> None:
         raise DataError("--data holds no pairs to explain.")
     if values.json:
         print(*(json.dumps(each.as_dict()) for each in explanations), sep="\n")
-    if values.out:
-        drawing.draw(explanations, values.out)
-        print(f"Wrote {values.out}", file=sys.stderr)
+    if out:
+        drawing.draw(explanations, out)
+        print(f"Wrote {out}", file=sys.stderr)
     elif not values.json:
         output = console()
         for explanation in explanations:
@@ -73,21 +76,18 @@ def _predictions(values: flags.FlagValues) -> None:
         print(f"There are more than these {values.top}; raise --top for them.", file=sys.stderr)
 
 
-def _positions(values: flags.FlagValues) -> None:
+def _positions(values: flags.FlagValues, out: Path) -> None:
     from rtezoo.analysis import pages, positions
 
-    out = Path(values.out or _DEFAULT_PLOT).expanduser()
     pages.check_name(out)
-    if values.out is None and out.exists():
-        raise ConfigError(f"{out} exists. Name the plot with --out, which may replace it.")
     folders = list(dict.fromkeys(common.files(values.model) or []))
     runs = [rtezoo.load(folder, truncate=values.truncate) for folder in folders]
     for each in runs:
-        each.model.check_attends()
-    pairs = [row.pair for row in inputs.rows(values, "ranking")]
+        each.require("attend")
+    pairs = [row.pair for row in inputs.rows(values, runs[0]) if not row.is_blank]
     if not pairs:
         raise ConfigError("--data holds no rows. Give questions with their answers.")
-    names = [each.model.name for each in runs]
+    names = [each.name for each in runs]
     if len(set(names)) < len(names):
         names = [f"{name} ({folder})" for name, folder in zip(names, folders, strict=True)]
     found = {n: positions.profile(r.attention(pairs)) for n, r in zip(names, runs, strict=True)}

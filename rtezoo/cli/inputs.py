@@ -3,70 +3,51 @@
 import itertools
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from absl import flags
 
+from rtezoo import tasks
 from rtezoo.cli import common
+from rtezoo.data.candidates import read_candidates
+from rtezoo.data.layouts import CANDIDATES
+from rtezoo.data.tables import Row, prefixes, read_rows
 from rtezoo.errors import ConfigError
-from rtezoo.formats.files import check_not_input
+from rtezoo.runtime.run import Run
+from rtezoo.tasks.base import Task
 
-if TYPE_CHECKING:
-    from rtezoo.data.tables import Row
-
-_INPUTS = {
-    "data": "Files of pairs, joined by commas; labels are not needed.",
-    "premise": "The first sentence of a single pair.",
-    "hypothesis": "Its second sentence.",
-    "question": "A question for a ranker.",
-    "answer": "One answer to score.",
-    "candidates": "Answers to rank: a .txt file with one a line, or a table of answers.",
-}
-_WAYS = {
-    "entailment": [{"data"}, {"premise", "hypothesis"}],
-    "ranking": [{"data"}, {"question", "candidates"}, {"question", "answer"}],
-}
-_ADVICE = {
-    "entailment": "either --data=FILE, or both --premise and --hypothesis",
-    "ranking": "either --data=FILE, or --question with --candidates=FILE or --answer",
-}
+_TYPED = {name: text for task in tasks.every() for name, text in task.display.inputs.items()}
 
 
 def define(values: flags.FlagValues) -> None:
-    for name, meaning in _INPUTS.items():
-        kind = flags.DEFINE_multi_string if name == "data" else flags.DEFINE_string
-        kind(name, None, meaning, values)
+    meaning = "Files of pairs, joined by commas; labels are not needed."
+    flags.DEFINE_multi_string("data", None, meaning, values)
+    for name, meaning in _TYPED.items():
+        flags.DEFINE_string(name, None, meaning, values)
     common.define_json(values)
     common.define_table(values)
 
 
 def check(values: flags.FlagValues) -> None:
     """Refuses what no model could take, before any is loaded."""
-    if not any(_given(values) in ways for ways in _WAYS.values()):
-        raise ConfigError("Give {entailment}. For a ranker, give {ranking}.".format(**_ADVICE))
-    if values.out:
-        check_not_input(Path(values.out).expanduser(), sources(values))
+    if not any(_fits(values, task) for task in tasks.every()):
+        raise ConfigError(" ".join(f"For {t.name}, give {_advice(t)}." for t in tasks.every()))
 
 
-def rows(values: flags.FlagValues, task: str) -> Iterator["Row"]:
-    from rtezoo.data.candidates import read_candidates
-    from rtezoo.data.question_tables import in_folder
-    from rtezoo.data.tables import prefixes, read_rows
-    from rtezoo.tasks import TASKS
-
-    if _given(values) not in _WAYS[task]:
-        raise ConfigError(f"{values.model[-1]} was trained for {task}. Give {_ADVICE[task]}.")
-    layout = TASKS[task].LAYOUT
+def rows(values: flags.FlagValues, run: Run) -> Iterator[Row]:
+    task, table = run.task, common.table(values)
+    if not _fits(values, task):
+        raise ConfigError(f"{values.model[-1]} was trained for {task.name}. Give {_advice(task)}.")
     if values.candidates is not None:
-        return read_candidates(values.question, sources(values)[0], **common.table(values))
+        table["columns"] = run.columns(table["columns"], CANDIDATES.roles)
+        return read_candidates(values.question, sources(values)[0], **table)
     if values.data is None:
-        pair = tuple(values[role].value for role in layout.texts)
-        return read_rows([pair], labelled=False, layout=layout)
-    tables = common.test_files(values.data, task)
-    tables = [in_folder(each, "test") if task == "ranking" else each for each in tables]
+        pair = tuple(values[role].value for role in task.layout.texts)
+        return read_rows([pair], labelled=False, layout=task.layout)
+    table["columns"] = run.columns(table["columns"])
+    paths = common.test_files(values.data, task.name)
     return itertools.chain.from_iterable(
-        read_rows(each, labelled=False, layout=layout, prefix=prefix, **common.table(values))
-        for each, prefix in zip(tables, prefixes(tables), strict=True)
+        task.rows(path, prefix=prefix, keep_blank=True, **table)
+        for path, prefix in zip(paths, prefixes(paths), strict=True)
     )
 
 
@@ -76,5 +57,11 @@ def sources(values: flags.FlagValues) -> list[Path]:
     return common.files(values.data) or []
 
 
-def _given(values: flags.FlagValues) -> set[str]:
-    return {name for name in _INPUTS if values[name].value is not None}
+def _fits(values: flags.FlagValues, task: Task) -> bool:
+    given = {name for name in ("data", *_TYPED) if values[name].value is not None}
+    return given in ({"data"}, *map(set, task.display.forms))
+
+
+def _advice(task: Task) -> str:
+    forms = (f"--{first} and --{second}" for first, second in task.display.forms)
+    return ", or ".join(["--data=FILE", *forms])

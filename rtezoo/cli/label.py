@@ -18,7 +18,7 @@ def define(values: flags.FlagValues) -> None:
     meaning = "Files of training pairs, joined by commas; labels are not needed."
     flags.DEFINE_multi_string("data", None, meaning, values, required=True)
     flags.DEFINE_string("out", None, "A .jsonl, .csv or .tsv file to write.", values, required=True)
-    flags.DEFINE_bool("overwrite", False, "Replace a file at --out.", values)
+    common.define_overwrite(values)
     flags.DEFINE_integer("augment", 0, "How many new pairs to make.", flag_values=values)
     meaning = "The dev and test files. Their pairs are left out, and their sentences seed nothing."
     flags.DEFINE_multi_string("exclude", None, meaning, values)

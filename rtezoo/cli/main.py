@@ -2,7 +2,6 @@
 
 import importlib
 import io
-import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -13,7 +12,8 @@ from absl import flags
 
 import rtezoo
 from rtezoo.cli.messages import InFlags
-from rtezoo.errors import ConfigError, RtezooError, suggest
+from rtezoo.errors import ConfigError, RtezooError, is_exhaustion, suggest
+from rtezoo.progress import log, notices
 
 COMMANDS = (
     "list",
@@ -51,8 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     except OSError as error:
         sys.exit(f"rtezoo: {error}")
     except Exception as error:
-        # TensorFlow's error is told by name, so that the other commands need not import it.
-        if not isinstance(error, MemoryError) and type(error).__name__ != "ResourceExhaustedError":
+        if not is_exhaustion(error):
             raise
         sys.exit("rtezoo: out of memory. Try a smaller batch_size or fewer units, with --set.")
     sys.exit(0)
@@ -76,10 +75,11 @@ def _run(arguments: list[str]) -> None:
 
 
 def _call(command: ModuleType, values: flags.FlagValues, operands: list[str]) -> None:
-    in_flags, log = InFlags([*values]), logging.getLogger("rtezoo")
+    in_flags = InFlags([*values])
     log.addFilter(in_flags)
     try:
-        command.run(values, *operands)
+        with notices(verbose=True):
+            command.run(values, *operands)
     except RtezooError as error:
         raise RtezooError(in_flags(str(error))) from error
     finally:

@@ -8,19 +8,20 @@ import itertools
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from absl import flags
 
-import rtezoo
 from rtezoo.cli import common, inputs
-from rtezoo.cli.tables import print_table
+from rtezoo.cli.tables import print_parts
+from rtezoo.data.tables import Row
 from rtezoo.errors import ConfigError
+from rtezoo.formats import writers
+from rtezoo.formats.files import format_suffix
+from rtezoo.runtime.run import Run
+from rtezoo.tasks.display import Record
 
-if TYPE_CHECKING:
-    from rtezoo.data.tables import Row
-
-Result = tuple["Row", dict[str, Any]]  # A row, and what --json prints for it.
+Result = tuple[Row, Record]  # A blank row has an empty record.
 
 _ROWS_AT_ONCE = 8192
 
@@ -33,69 +34,53 @@ def define(values: flags.FlagValues) -> None:
         "also writes a TREC run, to a .trec or .run file."
     )
     flags.DEFINE_string("out", None, meaning, values)
+    common.define_overwrite(values)
 
 
 def run(values: flags.FlagValues) -> None:
-    from rtezoo.formats import writers
-
     inputs.check(values)
     if values.json and values.out:
         raise ConfigError("--json is for standard output. For a JSON file, give --out=NAME.jsonl.")
+    out = common.output(values, inputs.sources(values))
     trained = common.open_run(values)
-    results = _predict(trained, inputs.rows(values, task := trained.model.task))
-    if values.out:
-        _write(results, Path(values.out).expanduser(), trained)
+    results, display = _predict(trained, inputs.rows(values, trained)), trained.task.display
+    if out:
+        _write(results, out, trained)
     elif values.json:
-        for _, result in results:
-            print(writers.json_line(result))
+        for _, record in results:
+            print(writers.json_line(record))
     elif values.candidates:
         best = enumerate(sorted(results, key=lambda each: -each[1]["score"]), 1)
-        for rank, (row, result) in best:
-            print(rank, f"{result['score']:.4f}", " ".join(row.second.split()), sep="\t")
-    elif task == "ranking":
-        for _, result in results:
-            print(result["score"])
+        for rank, (row, record) in best:
+            print(rank, f"{record['score']:.4f}", " ".join(row.second.split()), sep="\t")
     elif values.data is None:
-        label, probabilities = next(results)[1].values()
-        print(label, end="\n\n")
-        shares = ([name, f"{p:.1%}"] for name, p in probabilities.items())
-        print_table(["label", "probability"], shares, numbers=1)
+        print_parts(display.details(next(results)[1]))
     else:
-        for _, result in results:
-            print(f"{result['label']}\t{result['probabilities'][result['label']]:.4f}")
+        for _, record in results:
+            print(display.line(record) if record else "")
 
 
-def _predict(run: "rtezoo.Run", rows: Iterable["Row"]) -> Iterator[Result]:
-    from rtezoo.runtime.explanations import predictions
-
-    rows = iter(rows)
+def _predict(run: Run, rows: Iterator[Row]) -> Iterator[Result]:
     while chunk := list(itertools.islice(rows, _ROWS_AT_ONCE)):
-        run.check_lengths(text for row in chunk for text in row.long_texts().items())
-        outputs = run.decide(row.pair for row in chunk)
-        yield from zip(chunk, predictions(run.labels, outputs), strict=True)
+        run.predictor.check_lengths(text for row in chunk for text in row.long_texts().items())
+        records = run.task.records(run.outputs([row.pair for row in chunk]), run.labels)
+        for row, record in zip(chunk, records, strict=True):
+            yield row, {} if row.is_blank else record
 
 
-def _write(results: Iterable[Result], out: Path, run: "rtezoo.Run") -> None:
-    from rtezoo.data.candidates import TREC_SUFFIXES, trec_lines
-    from rtezoo.formats import writers
-    from rtezoo.formats.files import format_suffix
-
-    if run.model.task == "ranking" and format_suffix(out) in TREC_SUFFIXES:
+def _write(results: Iterable[Result], out: Path, run: Run) -> None:
+    display = run.task.display
+    if lines := display.writers.get(format_suffix(out)):
         with writers.writing(out) as file:
-            scored = ((row, result["score"]) for row, result in results)
-            file.writelines(trec_lines(scored, run.model.name))
+            file.writelines(lines((result for result in results if result[1]), run.name))
     else:
-        writers.write_rows(itertools.starmap(_beside_input, results), out)
+        rows = (_beside(row.cells, record and display.columns(record)) for row, record in results)
+        writers.write_rows(rows, out)
     print(f"Wrote {out}", file=sys.stderr)
 
 
-def _beside_input(row: "Row", result: Mapping[str, Any]) -> dict[str, Any]:
-    """Adds the prediction to the row's own cells, under names that replace none of them."""
-    cells: dict[str, Any] = dict(row.cells)
-    added = result
-    if "label" in result:
-        shares = {f"p_{name}": p for name, p in result["probabilities"].items()}
-        added = {"prediction": result["label"], **shares}
+def _beside(cells: Mapping[str, Any], added: Mapping[str, Any]) -> dict[str, Any]:
+    """Adds a prediction to a row's own cells, under names that replace none of them."""
     suffixes = itertools.chain([""], (f"_{number}" for number in itertools.count(2)))
     suffix = next(s for s in suffixes if not any(name + s in cells for name in added))
-    return cells | {name + suffix: value for name, value in added.items()}
+    return {**cells, **{name + suffix: value for name, value in added.items()}}

@@ -1,4 +1,4 @@
-"""Serve a run's SavedModel with TensorFlow Serving's REST API, and a page to try it.
+"""Serve a run with TensorFlow Serving's REST API, and a page to try it.
 
 Usage: rtezoo serve [--model=RUN] [--port=8501] [--name=NAME]
 """
@@ -38,4 +38,4 @@ def run(values: flags.FlagValues) -> None:
 
     name = values.name or Path(values.model[-1]).expanduser().resolve().name
     limits = Limits(*(getattr(values, flag) for flag in _LIMITS))
-    serve(trained, name, values.host, values.port, limits, fresh=values.truncate)
+    serve(trained, name, values.host, values.port, limits)

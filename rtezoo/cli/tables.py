@@ -3,21 +3,18 @@
 import shlex
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from rtezoo import formatting
+if TYPE_CHECKING:
+    from rtezoo.runtime.run import Run
+    from rtezoo.tasks import display
 
 _WORDS = {"f1": "F1", "ap": "AP", "pearson": "Pearson", "spearman": "Spearman"}
-_POLICIES = {
-    "answerable": "questions with a right answer ({:,} without one left out)",
-    "clean": "questions with a right and a wrong answer ({:,} others left out)",
-    "all": "questions ({:,} left out; those with no right answer score 0)",
-}
 
 
 def console() -> Console:
@@ -38,26 +35,29 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], numbers: i
     console().print(table)
 
 
-def headline(scores: Mapping[str, Any]) -> str:
+def print_parts(parts: Iterable["str | display.Table"]) -> None:
+    """Prints texts and tables, with an empty line between two."""
+    for number, part in enumerate(parts):
+        print(end="\n" if number else "")
+        if isinstance(part, str):
+            print(part)
+        else:
+            print_table(*part)
+
+
+def headline(shown: "display.Display", scores: Mapping[str, Any]) -> str:
     skipped = f" ({scores['skipped']:,} unlabelled rows skipped)" if scores["skipped"] else ""
-    shown = ", ".join(
-        formatting.titled(key, scores[key]) for key in formatting.TITLES if key in scores
-    )
-    if "map" in scores:
-        which = _POLICIES[scores["policy"]].format(scores["left_out"])
-        return f"{shown} on {scores['questions']:,} {which}{skipped}"
-    return f"{shown} on {scores['examples']:,} pairs{skipped}"
+    return shown.headline(scores) + skipped
 
 
-def print_outcome(metrics: Mapping[str, Any], out: str) -> None:
+def print_outcome(run: "Run", out: str) -> None:
     """Prints a new run's scores, and on standard error what to try next."""
+    shown = run.task.display
     for split in ("dev", "test"):
-        if split in metrics:
-            print(f"{split}: {headline(metrics[split])}", flush=True)
+        if split in run.metrics:
+            print(f"{split}: {headline(shown, run.metrics[split])}", flush=True)
     model = f"--model={shlex.quote(out)}"
-    inputs = "--premise='A dog runs.' --hypothesis='An animal moves.'"
-    if "map" in metrics.get("dev", {}):
-        inputs = "--question='How do I pay?' --candidates=FILE"
+    inputs = " ".join(f"--{name}={shlex.quote(text)}" for name, text in shown.example.items())
     print(
         f"Saved the run, with its SavedModel, in {out}. Next:\n"
         f"  rtezoo predict {model} {inputs}\n"

@@ -63,4 +63,4 @@ def run(values: flags.FlagValues) -> None:
     start_tensorflow()
     trained = rtezoo.train(**arguments, **options)
     if trained.path:  # Of a cluster's workers, only the chief has one.
-        print_outcome(trained.metrics, values.out)
+        print_outcome(trained, values.out)

@@ -34,4 +34,4 @@ def run(values: flags.FlagValues) -> None:
         overwrite=values.overwrite,
         **reading,
     )
-    print_outcome(combined.metrics, values.out)
+    print_outcome(combined, values.out)

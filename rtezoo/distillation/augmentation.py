@@ -9,7 +9,6 @@ import numpy as np
 
 from rtezoo.data.layouts import Pair
 from rtezoo.text.english import is_content_word
-from rtezoo.text.tokenizer import as_tensor
 from rtezoo.text.vectors import VectorSource, load_vectors
 
 _WORD = re.compile(r"([^\W_]+(?:['’][^\W_]+)*)")
@@ -98,7 +97,7 @@ class _Editor:
         self.words, matrix = load_vectors(vectors, counts)
         self.place = {word: row for row, word in enumerate(self.words)}
         self.vectors = _unit(matrix - matrix.mean(axis=0))
-        self.is_content = is_content_word(as_tensor(self.words)).numpy()
+        self.is_content = np.array([*map(is_content_word, self.words)], bool)
         times = np.array([counts[word] for word in self.words], np.float32)
         self.chances = np.sqrt(times, dtype=float) * (self.is_content + 1e-9)
         rows = [[self.place[word] for word in text if word in self.place] for text in words]

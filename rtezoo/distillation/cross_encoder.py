@@ -8,6 +8,7 @@ import numpy as np
 import torch
 import transformers
 
+from rtezoo import tasks
 from rtezoo.errors import ConfigError
 
 MOST_TOKENS = 512  # Of a pair; the rest is cut.
@@ -22,7 +23,7 @@ class CrossEncoder:
         transformers.logging.disable_progress_bar()
         try:
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(
-                name, trust_remote_code=False
+                name, trust_remote_code=False, split_special_tokens=True
             )
             model, loading = transformers.AutoModelForSequenceClassification.from_pretrained(
                 name,
@@ -35,6 +36,11 @@ class CrossEncoder:
                 f"{name} is not a run, and cannot be loaded as a Hugging Face model: "
                 f"{str(error).splitlines()[0]}"
             ) from error
+        if len(self.tokenizer) < model.config.vocab_size // 2:  # transformers makes an empty one.
+            raise ConfigError(
+                f"{name} lacks its tokenizer's files, so every word would be unknown. Put them "
+                "there, as `tokenizer.save_pretrained` does."
+            )
         if loading["missing_keys"]:
             raise ConfigError(
                 f"{name} has no trained classifier, so its answers would be random. Give a "
@@ -43,6 +49,7 @@ class CrossEncoder:
         self.model = model.eval().to("cuda" if torch.cuda.is_available() else "cpu")
         names = [model.config.id2label[n] for n in range(model.config.num_labels)]
         self.labels = tuple(names) if len(names) > 1 else ()
+        self.task = tasks.find("entailment" if self.labels else "ranking")
         *_, kernel, bias = (each.detach().float().cpu().numpy() for each in model.parameters())
         self.identity = hashlib.sha256(kernel.tobytes() + bias.tobytes()).hexdigest()
 

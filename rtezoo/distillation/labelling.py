@@ -7,20 +7,20 @@ from typing import Any
 
 from rtezoo import pretrained
 from rtezoo.data.labels import LabelTally
-from rtezoo.data.layouts import PAIRS, QUESTIONS
+from rtezoo.data.layouts import QUESTIONS
 from rtezoo.data.tables import Source, separate
 from rtezoo.distillation import augmentation
 from rtezoo.distillation.augmentation import HeldOut
 from rtezoo.distillation.tables import Entry, read_entries, read_held_out, taught_rows
 from rtezoo.distillation.teachers import Answers, open_teacher
-from rtezoo.errors import ConfigError, DataError
+from rtezoo.errors import ConfigError, DataError, argument
 from rtezoo.formats import writers
-from rtezoo.formats.files import check_not_input
+from rtezoo.formats.files import check_output
+from rtezoo.progress import log, notices
 from rtezoo.runtime.run import Run
 from rtezoo.text.labels import label_key
 from rtezoo.text.vectors import VectorSource
 from rtezoo.training import word_vectors
-from rtezoo.training.progress import log, notices
 
 
 def label(
@@ -55,13 +55,13 @@ def label(
         label_map: As for `train`: it must make the data's labels and the teacher's agree.
         columns, code_page, overwrite, verbose: As in `train`.
     """
-    path = Path(out).expanduser()
-    _check_out(path, [*separate(data), *separate([] if exclude is None else exclude)], overwrite)
+    path = check_output(out, overwrite, [*separate(data), *separate(exclude), vectors])
+    writers.check_name(path)
     if augment < 0 or seed < 0:
-        raise ConfigError(f"--augment and --seed cannot be negative, but got {augment}, {seed}.")
+        raise ConfigError(f"`augment` and `seed` cannot be negative, but got {augment}, {seed}.")
     with notices(verbose):
         opened = open_teacher(teacher, bfloat16, truncate)
-        layout = PAIRS if opened.labels else QUESTIONS
+        layout = opened.task.layout
         table = {"columns": columns, "code_page": code_page}
         held_out = HeldOut() if exclude is None else read_held_out(exclude, layout, table)
         entries = read_entries(data, layout, opened.truncates, table)
@@ -78,13 +78,6 @@ def label(
     return path
 
 
-def _check_out(path: Path, sources: Sequence[Source], overwrite: bool) -> None:
-    writers.check_name(path)
-    check_not_input(path, sources)
-    if path.exists() and not overwrite:
-        raise ConfigError(f"{path} exists. Choose another --out, or --overwrite it.")
-
-
 def _check_labels(entries: Sequence[Entry], theirs: Sequence[str], tally: LabelTally) -> None:
     """Finds before the teacher's work what training would find after it."""
     known = {label_key(tally.name(each)) for each in theirs}
@@ -92,14 +85,15 @@ def _check_labels(entries: Sequence[Entry], theirs: Sequence[str], tally: LabelT
         if (name := tally.name(spelling)) and label_key(name) not in known:
             raise DataError(
                 f"The data has the label {name!r}, and the teacher only {list(theirs)}. Give both "
-                f"the same names, as in --label_map={theirs[0]}:{name}, here and to train."
+                f"the same names, as in {argument('label_map', {theirs[0]: name})}, here and "
+                "to train."
             )
 
 
 def _without(entries: list[Entry], held_out: HeldOut) -> list[Entry]:
     kept = [entry for entry in entries if not held_out.has_pair(entry.pair)]
     if not kept:
-        raise DataError("Every pair is in --exclude. Give the training pairs as --data.")
+        raise DataError("Every pair is in `exclude`. Give the training pairs as `data`.")
     gold, gone = sum(bool(entry.label) for entry in kept), len(entries) - len(kept)
     log.info(f"data: {len(kept):,} pairs, {gold:,} with a label; {gone:,} excluded")
     return kept

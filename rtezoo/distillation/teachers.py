@@ -12,10 +12,11 @@ import numpy as np
 
 from rtezoo.data.layouts import Pair
 from rtezoo.errors import ConfigError, RunError
+from rtezoo.progress import bar, log
 from rtezoo.runtime import folder
 from rtezoo.runtime.run import Run, load
+from rtezoo.tasks.base import Task
 from rtezoo.training.initialization import digest
-from rtezoo.training.progress import bar, log
 
 _CHUNK = 2048  # Pairs between saves.
 
@@ -23,6 +24,7 @@ _CHUNK = 2048  # Pairs between saves.
 class Teacher(Protocol):
     """Answers pairs with `(pairs, labels)` probabilities or, without labels, one score each."""
 
+    task: Task
     labels: tuple[str, ...]
     identity: str  # It differs if the weights do.
     truncates: bool  # Whether it takes a text that is past rtezoo's limits.
@@ -32,11 +34,12 @@ class Teacher(Protocol):
 
 class _RunTeacher:
     def __init__(self, run: Run) -> None:
-        self.run, self.labels, self.truncates = run, run.labels, run.model.truncates
+        self.run, self.labels, self.truncates = run, run.labels, run.predictor.info.truncates
+        self.task = run.task
         self.identity = digest(run.model.get_weights()) + str(run.model.options)
 
     def __call__(self, pairs: Sequence[Pair]) -> np.ndarray:
-        return self.run.decide(pairs)[0].reshape(len(pairs), -1)
+        return self.run.outputs(pairs)[self.task.output].reshape(len(pairs), -1)
 
 
 def open_teacher(teacher: Run | str | os.PathLike[str], bfloat16: bool, truncate: bool) -> Teacher:

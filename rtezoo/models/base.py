@@ -1,9 +1,9 @@
 """What every model in the zoo is: a `keras.Model` from two columns of raw text to numbers."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Self
 
 import keras
 import numpy as np
@@ -12,7 +12,7 @@ import tensorflow as tf
 from rtezoo import config, registry
 from rtezoo.config import NLI_LABELS
 from rtezoo.errors import ConfigError, DataError
-from rtezoo.evidence import Evidence
+from rtezoo.text.preprocessors import Preprocessor, RawText
 from rtezoo.text.tokenizer import as_tensor
 
 
@@ -35,23 +35,10 @@ class Spec:
     temperature: float = 1.0
 
 
-class Labelled(Protocol):
-    """Labelled pairs: `first` and `second` index `texts`, and `targets` index `labels`."""
-
-    @property
-    def texts(self) -> Sequence[str]: ...
-    @property
-    def first(self) -> np.ndarray: ...
-    @property
-    def second(self) -> np.ndarray: ...
-    @property
-    def labels(self) -> tuple[str, ...]: ...
-    @property
-    def targets(self) -> np.ndarray: ...
-
-
 class PairModel(keras.Model):
-    """Scores pairs of texts in two halves: `preprocess`, then `network`.
+    """Scores pairs of texts in two halves: its `preprocessor`, then its `network`.
+
+    What only some models can do is in `protocols`.
 
     Call arguments:
         inputs: `{"premise": texts, "hypothesis": texts}`, as lists or string tensors.
@@ -64,7 +51,6 @@ class PairModel(keras.Model):
     Fitting: ClassVar[type[config.Fitting]] = config.ClassifierTraining
     task: ClassVar[str] = "entailment"
     fields: ClassVar[tuple[str, str]] = ("premise", "hypothesis")
-    has_attention: ClassVar[bool] = False  # Whether it is a ranker that weighs an answer's words.
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -80,6 +66,7 @@ class PairModel(keras.Model):
             )
         super().__init__(name=spec.name)
         self.options, self.spec = options, spec
+        self.preprocessor: Preprocessor = RawText()
         self.supports_jit = False  # XLA has no string ops.
         self.built = True
 
@@ -93,68 +80,21 @@ class PairModel(keras.Model):
         return getattr(self.options, "truncate", False)
 
     def preprocess(self, first: tf.Tensor, second: tf.Tensor) -> Any:
-        """Turns two string tensors, `(pairs,)`, into what `network` reads. It has no weights."""
-        raise NotImplementedError
+        """Turns two string tensors, `(pairs,)`, into what `network` reads."""
+        return self.preprocessor(first, second)
 
     def network(self, batch: Any, training: bool = False) -> tf.Tensor:
         """Returns the logits of a preprocessed batch."""
         raise NotImplementedError
 
-    def lookup_tables(self) -> list[Any]:
-        """Returns the TensorFlow tables that `preprocess` reads, which an export must hold."""
-        raise NotImplementedError
-
-    @classmethod
-    def fit_directly(
-        cls, options: Any, spec: Spec, train: Labelled, dev: Labelled, weights: np.ndarray
-    ) -> "PairModel":
-        """Returns a fitted model, for a class whose `Fitting` is not `config.Training`.
-
-        `weights` holds the weight of each label in the loss.
-        """
-        raise NotImplementedError
-
-    def why_no_embeddings(self) -> str | None:
-        """Returns why `embed` cannot work, or None if it can."""
-        return "it reads both sentences together"
-
-    def check_embeds(self) -> None:
-        if reason := self.why_no_embeddings():
-            raise ConfigError(
-                f"{self.name} has no sentence vectors: {reason}. Train a sentence encoder, such as "
-                "infersent_bilstm_max."
-            )
-
-    def check_attends(self) -> None:
-        if not self.has_attention:
-            raise ConfigError(
-                f"{self.name} puts no weight on the words of an answer. Give a run of oarnn, "
-                "iarnn_word or iarnn_context."
-            )
-
-    def embed(self, texts: tf.Tensor) -> tf.Tensor:
-        """Returns one vector per text, `(texts, width)`, unless `why_no_embeddings`."""
-        raise NotImplementedError
-
-    def evidence(self, batch: Any, tokens: Sequence[list[str]], label: int) -> Evidence | None:
-        """Shows how it read one preprocessed pair, given both texts' tokens and its own answer.
-
-        With None, the pair is explained by deleting each word in turn.
-        """
-        return None
+    def infer(self, first: tf.Tensor, second: tf.Tensor) -> dict[str, tf.Tensor]:
+        """Returns the outputs that its task names, given two string tensors."""
+        logits = self(dict(zip(self.fields, (first, second), strict=True)))
+        return {"probabilities": tf.nn.softmax(logits), "label_id": tf.argmax(logits, axis=1)}
 
     def count_own_params(self) -> int:
         """Counts the parameters that are not word vectors, as papers do."""
         return self.count_params()
-
-    def strongest_patterns(self, top: int) -> dict[str, list[tuple[str, float]]]:
-        """Returns, for each label, the `top` patterns that most favour it, with their weights."""
-        raise ConfigError(f"{self.name} has no patterns to list. Give a feature_lr run.")
-
-    def decide(self, inputs: Mapping[str, tf.Tensor]) -> tuple[tf.Tensor, ...]:
-        """Returns the probabilities, `(pairs, labels)`, and each pair's label number."""
-        logits = self(inputs)
-        return tf.nn.softmax(logits), tf.argmax(logits, axis=1)
 
     def call(self, inputs: Mapping[str, tf.Tensor], training: bool = False) -> tf.Tensor:
         first, second = (tf.reshape(inputs[field], [-1]) for field in self.fields)
@@ -180,15 +120,13 @@ class PairModel(keras.Model):
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any], custom_objects: Any = None) -> "PairModel":
-        if config["name"] == registry.VOTE:
-            from rtezoo.models.ensembles.vote import Vote, VoteOptions
+        return registry.builder_of(config["name"]).from_own_config(config)
 
-            members = [keras.saving.deserialize_keras_object(m) for m in config["members"]]
-            return Vote(VoteOptions(**config["options"]), members)
-        builder = registry.find(config["name"]).builder
+    @classmethod
+    def from_own_config(cls, config: Mapping[str, Any]) -> Self:
         labels, vocabulary = tuple(config["labels"]), tuple(config["vocabulary"])
         spec = Spec(config["name"], labels, vocabulary, config["pretrained"], config["temperature"])
-        return builder(builder.Options(**config["options"]), spec)
+        return cls(cls.Options(**config["options"]), spec)
 
     def _as_tensors(self, inputs: Mapping[str, Any]) -> dict[str, tf.Tensor]:
         """Keras would take a list of strings for a structure of many inputs."""

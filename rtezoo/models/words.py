@@ -1,7 +1,7 @@
 """The base of every neural model: text -> word ids -> word vectors."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import tensorflow as tf
 
@@ -9,10 +9,9 @@ from rtezoo import config, threads
 from rtezoo.config import option
 from rtezoo.layers.embedding import Embedding
 from rtezoo.models.base import PairModel, Spec
-from rtezoo.ops.sequences import Pairs, Sequences
-from rtezoo.text.tokenizer import tokenize
+from rtezoo.ops.sequences import Pairs
+from rtezoo.text.preprocessors import WordPreprocessor
 from rtezoo.text.vectors import Vectors
-from rtezoo.text.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class WordOptions(config.TextOptions):
     other_words: Literal["fixed", "learned", "context"] = option(
         "fixed",
         "What a word that the vector file lacks gets: a random vector, fixed or learned, or the "
-        "mean of its neighbours. Without --vectors, the default is learned.",
+        "mean of its neighbours. With the packaged vectors, the default is learned.",
     )
     input_dropout: float = option(0.0, "Dropout on the word vectors.", below=1)
 
@@ -44,7 +43,7 @@ class WordModel(PairModel):
 
     def __init__(self, options: WordOptions, spec: Spec) -> None:
         super().__init__(options, spec)
-        self.vocabulary = Vocabulary(spec.vocabulary)
+        self.preprocessor: WordPreprocessor = WordPreprocessor(spec.vocabulary, options.truncate)
         self.embedding = Embedding(
             options.vector_size,
             pretrained=spec.pretrained,
@@ -54,14 +53,6 @@ class WordModel(PairModel):
             others=options.other_words if spec.pretrained else "learned",
             dropout=options.input_dropout,
         )
-
-    def word_ids(self, texts: tf.Tensor) -> Sequences:
-        tokens, lengths = tokenize(texts, self.options.truncate)
-        return Sequences(self.vocabulary(tokens), lengths)
-
-    def preprocess(self, first: tf.Tensor, second: tf.Tensor) -> Pairs:
-        texts, index = tf.unique(tf.concat([first, second], 0))
-        return Pairs(self.word_ids(texts), *tf.split(index, 2))
 
     def member_logits(self, batch: Pairs, training: bool = False) -> tf.Tensor:
         """Returns the logits of each part that learns by itself, `(parts, pairs, labels)`."""
@@ -75,6 +66,3 @@ class WordModel(PairModel):
         table = self.embedding.pretrained if self.spec.pretrained else self.embedding.random
         words = self.spec.vocabulary[: self.spec.pretrained or None]
         return Vectors(list(words), table.numpy()[: len(words)])
-
-    def lookup_tables(self) -> list[Any]:
-        return self.vocabulary.tables

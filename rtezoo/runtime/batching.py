@@ -1,12 +1,10 @@
-"""Feeds any number of texts through a graph, in batches of bounded size, several at a time."""
+"""Feeds any number of texts through a predictor, in batches of bounded size, several at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
-from rtezoo.text.tokenizer import as_tensor, refusing_long_text
+from rtezoo.runtime.predictor import Predictor
 from rtezoo.threads import PARALLEL_BATCHES, parallel_map
 
 Row = tuple[str, ...]
@@ -18,16 +16,16 @@ _TEXT_CHARACTERS = 8  # What a text costs beyond its own characters.
 _FEWEST_ROWS_TO_SPLIT = 32
 
 
-def apply_in_batches(graph: Any, rows: Iterable[Row], columns: int) -> list[np.ndarray]:
-    """Calls a traced function of `columns` string tensors on `rows`, and joins its outputs."""
+def in_batches(
+    predictor: Predictor, method: str, rows: Iterable[Row], columns: int
+) -> dict[str, np.ndarray]:
+    """Calls a method on `rows` of `columns` texts each, and joins its outputs."""
 
-    def call(batch: Sequence[Row]) -> list[np.ndarray]:
-        texts: list[tf.Tensor] = [as_tensor([row[n] for row in batch]) for n in range(columns)]
-        with refusing_long_text():
-            return [output.numpy() for output in graph(*texts)]
+    def call(batch: Sequence[Row]) -> dict[str, np.ndarray]:
+        return predictor(method, [[row[n] for row in batch] for n in range(columns)])
 
-    results = parallel_map(call, batches(rows))
-    return [np.concatenate(parts) for parts in zip(*results, strict=True)]
+    parts = list(parallel_map(call, batches(rows)))
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def batches(rows: Iterable[Row]) -> Iterator[list[Row]]:

@@ -43,8 +43,8 @@ class Embedder(TransformerMixin, BaseEstimator):
             raise DataError(f"Expected one or two columns of texts, but got shape {texts.shape}.")
         if len(columns) == 1:
             return run.embed(columns[0])
-        if run.model.why_no_embeddings():
-            return np.column_stack([run.decide(texts)[0]])
+        if "embed" not in run.predictor.methods:
+            return np.column_stack([run.outputs(texts)[run.task.output]])
         return pair_features(*map(run.embed, columns))
 
     def _opened(self) -> Run:
@@ -70,5 +70,7 @@ class Embedder(TransformerMixin, BaseEstimator):
         path = self.run.path if isinstance(self.run, Run) else self.run
         if path is None:
             raise ConfigError("An unsaved run cannot be pickled. Train it with out=FOLDER.")
-        truncate = self.run.model.truncates if isinstance(self.run, Run) else self._truncate
+        truncate = (
+            self.run.predictor.info.truncates if isinstance(self.run, Run) else self._truncate
+        )
         return {"_truncate": truncate, "run": locate(path).resolve(), "_loaded": {}}

@@ -1,30 +1,37 @@
 """A trained model, ready to predict, evaluate and export."""
 
-import functools
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import tensorflow as tf
 
-from rtezoo import threads
-from rtezoo.data.columns import Columns
+from rtezoo import tasks
+from rtezoo.data.columns import IfPresent
 from rtezoo.data.examples import Examples
-from rtezoo.data.layouts import Layout, Pair
-from rtezoo.data.tables import Source, read_rows
-from rtezoo.errors import ConfigError, DataError
-from rtezoo.export.saved_model import export
-from rtezoo.models.base import PairModel
+from rtezoo.data.inputs import read_pairs, read_strings
+from rtezoo.data.layouts import CANDIDATES, TEXTS
+from rtezoo.data.tables import Source
+from rtezoo.errors import ConfigError
+from rtezoo.formats.files import local_path
 from rtezoo.runtime import folder
-from rtezoo.runtime.batching import apply_in_batches
+from rtezoo.runtime.batching import in_batches
 from rtezoo.runtime.explanations import Explanation, explain
-from rtezoo.runtime.run_writer import Destination, claim
-from rtezoo.tasks import TASKS
-from rtezoo.text.tokenizer import refuse_long, text_spec
+from rtezoo.runtime.predictor import Predictor, keras_predictor
+from rtezoo.runtime.run_writer import RunWriter, claim
+from rtezoo.tasks.evaluation import Evaluation, Outputs
 
-_ROWS = (tuple, list, np.ndarray)
+ColumnNames = Mapping[str, str] | None
+
+_LACKS = {
+    "probabilities": "gives scores. Use `rank` or `predict`.",
+    "score": "labels pairs. Train a ranker to rank answers.",
+    "embed": "has no sentence vectors, as it does not encode each sentence by itself. Train a "
+    "sentence encoder, such as infersent_bilstm_max.",
+    "attend": "puts no weight on the words of an answer. Give a run of oarnn, iarnn_word or "
+    "iarnn_context.",
+}
 
 
 class Ranked(NamedTuple):
@@ -36,10 +43,12 @@ class Ranked(NamedTuple):
 
 
 class Run:
-    """A trained model.
+    """A trained model, given as a Keras model of the zoo or as any `Predictor`.
+
+    Its methods take pairs as a list of tuples or of dicts, a data frame or a dict of columns.
+    Where those have names they are read by name, and `columns` gives unusual ones, by role.
 
     Attributes:
-        model: The `keras.Model`.
         record: How it was trained: its training options and its data's fingerprints.
         metrics: Its scores on dev and test, and the history of its training.
         path: Its folder, or None if it was not saved.
@@ -47,93 +56,84 @@ class Run:
 
     def __init__(
         self,
-        model: PairModel,
+        model: Any,
         record: Mapping[str, Any] | None = None,
         metrics: Mapping[str, Any] | None = None,
         path: Path | None = None,
     ) -> None:
-        self.model, self.path = model, path
-        self.record, self.metrics = dict(record or {}), dict(metrics or {})
-        texts = text_spec()
-        self._decide = _traced(
-            lambda *columns: model.decide(dict(zip(model.fields, columns, strict=True))),
-            texts,
-            texts,
-        )
-        self._embed = _traced(lambda column: [model.embed(column)], texts)
-        self._attend = _traced(
-            lambda *columns: list(model.read(model.preprocess(*columns)).attention), texts, texts
-        )
-        self._layout = TASKS[model.task].LAYOUT
+        self.predictor: Any = model if isinstance(model, Predictor) else keras_predictor()(model)
+        self.record, self.metrics, self.path = dict(record or {}), dict(metrics or {}), path
+        self.name: str = self.predictor.info.name
+        self.labels: tuple[str, ...] = self.predictor.info.labels
+        self.task = tasks.find(self.predictor.info.task)
 
     def __repr__(self) -> str:
-        return f"<Run {self.model.name} labels={self.labels} path={self.path}>"
+        return f"<Run {self.name} labels={self.labels} path={self.path}>"
 
     @property
-    def labels(self) -> tuple[str, ...]:
-        return self.model.labels
+    def model(self) -> Any:
+        """The `keras.Model`."""
+        return self.predictor.model
 
-    def predict_proba(self, pairs: Iterable[Pair]) -> np.ndarray:
-        """Returns each label's probability for each pair, `(pairs, len(labels))`."""
-        if self.model.task == "ranking":
-            raise ConfigError(f"{self.model.name} gives scores. Use `rank` or `predict`.")
-        return self.decide(pairs)[0]
+    def outputs(self, pairs: Source, *, columns: ColumnNames = None) -> Outputs:
+        """Returns all that the model says of each pair, by the names that its task gives."""
+        rows = read_pairs(pairs, self.task.layout, self.columns(columns))
+        return in_batches(self.predictor, "predict", rows, 2)
 
-    def predict(self, pairs: Iterable[Pair]) -> list[Any]:
+    def predict(self, pairs: Source, *, columns: ColumnNames = None) -> list[Any]:
         """Returns the label of each pair or, from a ranker, its score."""
-        outputs = self.decide(pairs)[-1].tolist()
-        return outputs if self.model.task == "ranking" else [self.labels[n] for n in outputs]
+        return self.task.predictions(self.outputs(pairs, columns=columns), self.labels)
 
-    def decide(self, pairs: Iterable[Pair]) -> list[np.ndarray]:
-        """Returns, from one pass, the probabilities and label numbers, or a ranker's scores."""
-        return apply_in_batches(self._decide(), _pairs(pairs, self._layout), 2)
+    def predict_proba(self, pairs: Source, *, columns: ColumnNames = None) -> np.ndarray:
+        """Returns each label's probability for each pair, `(pairs, len(labels))`."""
+        self.require("probabilities")
+        return self.outputs(pairs, columns=columns)["probabilities"]
 
-    def rank(self, question: str, candidates: Iterable[str]) -> list[Ranked]:
+    def rank(
+        self, question: str, candidates: Source, *, columns: ColumnNames = None
+    ) -> list[Ranked]:
         """Returns a ranker's candidates, best first. Equal ones keep their order."""
-        if self.model.task != "ranking":
-            raise ConfigError(f"{self.model.name} labels pairs. Train a ranker to rank answers.")
-        if isinstance(candidates, str):
-            raise DataError("Expected a list of candidates, but got one. Put it in a list.")
-        texts = list(candidates)
-        scores = self.predict((question, text) for text in texts)
+        self.require("score")
+        texts = list(read_strings(candidates, CANDIDATES, self.columns(columns, CANDIDATES.roles)))
+        scores = self.predict([(question, text) for text in texts])
         ranked = map(Ranked, range(len(texts)), scores, texts)
         return sorted(ranked, key=lambda candidate: -candidate.score)
 
     def explain(self, first: str, second: str) -> Explanation:
         """Returns the prediction for one pair, and what it rests on. `rtezoo.draw` shows it."""
-        return explain(self.model, self.decide, first, second)
+        (pair,) = read_pairs([(first, second)], self.task.layout)
+        return explain(self.predictor, self.task, *pair)
 
-    def attention(self, pairs: Iterable[Pair]) -> list[np.ndarray]:
+    def attention(self, pairs: Source, *, columns: ColumnNames = None) -> list[np.ndarray]:
         """Returns, for each question and answer, a ranker's weight on each token of the answer."""
-        self.model.check_attends()
-        weights, lengths = apply_in_batches(self._attend(), _pairs(pairs, self._layout), 2)
-        return np.split(weights, np.cumsum(lengths))[:-1]
+        self.require("attend")
+        rows = read_pairs(pairs, self.task.layout, self.columns(columns))
+        found = in_batches(self.predictor, "attend", rows, 2)
+        return np.split(found["weights"], np.cumsum(found["lengths"]))[:-1]
 
-    def embed(self, sentences: Iterable[str]) -> np.ndarray:
+    def embed(self, sentences: Source, *, columns: ColumnNames = None) -> np.ndarray:
         """Returns one vector per sentence, if the model encodes each sentence by itself."""
-        self.model.check_embeds()
-        if isinstance(sentences, str):
-            raise DataError("Expected a list of sentences, but got one. Put it in a list.")
-        if hasattr(sentences, "columns"):
-            raise DataError("Expected a list of sentences, but got a table. Give one column.")
-        return apply_in_batches(self._embed(), ((sentence,) for sentence in sentences), 1)[0]
+        self.require("embed")
+        rows = zip(read_strings(sentences, TEXTS, columns))
+        return in_batches(self.predictor, "embed", rows, 1)["embedding"]
 
     def evaluate(
         self,
         data: Source | Examples,
         *,
-        columns: Mapping[str, str] | None = None,
+        columns: ColumnNames = None,
         label_map: Mapping[Any, Any] | None = None,
         code_page: str | None = None,
-        questions: str = "answerable",
+        questions: str | None = None,
         label: str | None = None,
         precision: float | None = None,
     ) -> dict[str, Any]:
         """Scores labelled pairs: a file, a list of files, a data frame or rows.
 
-        A ranker is scored on the `questions` that are "answerable", on the "clean" ones, which
-        have a wrong answer too, or on "all", of which an unanswerable one scores 0. A `label` and a
-        wanted `precision` add `operating_point`: the `threshold` that gives it, and the `recall`.
+        A ranker is scored on the `questions` that are "answerable" (the default), on the "clean"
+        ones, which have a wrong answer too, or on "all", of which an unanswerable one scores 0. A
+        `label` and a wanted `precision` add `operating_point`: the `threshold` that gives it, and
+        the `recall`.
 
         Returns:
             `examples`, `skipped`, `accuracy`, `macro_f1`, `calibration_error`, `classes`
@@ -141,36 +141,60 @@ class Run:
             across). For a ranker, after the first two: `policy`, `questions`, `left_out`, `map`,
             `mrr`, `p_at_1` and `baselines`.
         """
-        task = TASKS[self.model.task]
-        reading = {"columns": columns, "label_map": label_map, "code_page": code_page}
-        examples = data if isinstance(data, Examples) else task.read(data, "test", **reading)
-        asked: dict[str, Any] = {"questions": questions, "label": label, "precision": precision}
-        self.check_lengths(examples.long_texts.items())
-        return task.score(self.decide, task.for_scoring(examples, self.labels), **asked)
+        if not isinstance(data, Examples):
+            data = self.read(data, columns=columns, label_map=label_map, code_page=code_page)
+        evaluation = self.evaluation(data, questions=questions, label=label, precision=precision)
+        return evaluation.scores(self.outputs(evaluation.pairs()))
 
-    def check_lengths(self, texts: Iterable[tuple[str, str]]) -> None:
-        """Refuses the first text that is too long for this run, given each with where it stands."""
-        refuse_long(texts, self.model.truncates)
+    def evaluation(self, examples: Examples, **options: Any) -> Evaluation:
+        """Makes `examples` ready to score this run on, with the last options of `evaluate`."""
+        self.predictor.check_lengths(examples.long_texts.items())
+        return self.task.evaluation(examples, self.labels, self.predictor.tokenize, **options)
+
+    def read(
+        self,
+        data: Source,
+        split: str = "test",
+        *,
+        columns: ColumnNames = None,
+        label_map: Mapping[Any, Any] | None = None,
+        code_page: str | None = None,
+    ) -> Examples:
+        """Reads labelled pairs as this run's training did, unless told otherwise."""
+        label_map = label_map or self.record.get("reading", {}).get("label_map")
+        reading = {"columns": self.columns(columns), "label_map": label_map, "code_page": code_page}
+        return self.task.read(data, split, **reading)
+
+    def columns(self, given: ColumnNames, roles: Iterable[str] | None = None) -> ColumnNames:
+        """Returns `given`, or else the columns of its training, for any table that has them."""
+        remembered = self.record.get("reading", {}).get("columns", {})
+        remembered = {role: remembered[role] for role in roles or remembered if role in remembered}
+        return given or (IfPresent(remembered) if remembered else None)
+
+    def require(self, ability: str) -> None:
+        """Raises unless the run has the output or the method of this name."""
+        if ability not in (self.task.output, *self.predictor.methods):
+            raise ConfigError(f"{self.name} {_LACKS[ability]}")
 
     def patterns(self, top: int = 10) -> dict[str, list[tuple[str, float]]]:
         """Returns each label's strongest patterns in a `feature_lr` run, with their weights."""
-        return self.model.strongest_patterns(top)
+        return self.predictor.patterns(top)
 
     def export(self, path: str | os.PathLike[str]) -> Path:
         """Writes a SavedModel as the next numbered version under `path`; returns its folder."""
-        return export(self.model, Path(path).expanduser())
+        return self.predictor.export(local_path(path))
 
     def save(self, out: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Writes a run folder, with its SavedModel, as `train` does when it is given `out`."""
-        with claim(out, overwrite) as destination:
-            assert destination is not None
-            destination.check_unused()
-            self.save_to(destination)
+        with claim(out, overwrite) as writer:
+            assert writer is not None
+            writer.check_unused()
+            self.save_to(writer)
 
-    def save_to(self, destination: Destination) -> None:
+    def save_to(self, writer: RunWriter) -> None:
         """Writes the run into a folder that has been claimed for it."""
-        folder.write(destination.new, self.model, self.record, self.metrics)
-        self.path = destination.publish()
+        folder.write(writer.new, self.predictor, self.record, self.metrics)
+        self.path = writer.publish()
 
 
 def load(path: str | os.PathLike[str], *, truncate: bool = False) -> Run:
@@ -178,32 +202,9 @@ def load(path: str | os.PathLike[str], *, truncate: bool = False) -> Run:
 
     With `truncate`, the run and its exports cut a text that is too long, and do not refuse it.
     """
-    threads.prepare_devices()
     path = folder.locate(path)
     return Run(*folder.read(path, truncate), path)
 
 
 def as_run(run: Run | str | os.PathLike[str]) -> Run:
     return run if isinstance(run, Run) else load(run)
-
-
-def _traced(function: Callable[..., Any], *signature: tf.TensorSpec) -> Any:
-    """Returns a function that traces `function` when it is first called, and returns the graph."""
-    return functools.cache(
-        lambda: tf.function(function, autograph=False).get_concrete_function(*signature)
-    )
-
-
-def _pairs(rows: Any, layout: Layout) -> Iterator[Pair]:
-    """A frame's columns are found by name or, if it has just two with other names, by place."""
-    if hasattr(rows, "itertuples"):
-        names = [*map(str, rows.columns)]
-        if len(names) == 2 and not Columns(layout=layout).is_header(names):
-            rows = rows.itertuples(index=False)
-        else:
-            rows = (row.pair for row in read_rows(rows, labelled=False, layout=layout))
-    for row in rows:
-        if not (isinstance(row, _ROWS) and len(row) == 2):
-            wanted = ", ".join(layout.texts)
-            raise DataError(f"Expected a list of ({wanted}) pairs, but it holds {row!r:.80}.")
-        yield row[0], row[1]

@@ -1,1 +1,1 @@
-"""A run's SavedModel over HTTP, with TensorFlow Serving's REST API, and a page to try it."""
+"""A run over HTTP, with TensorFlow Serving's REST API, and a page to try it."""

@@ -6,8 +6,6 @@ import re
 import signal
 import socket
 import sys
-import tempfile
-from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
@@ -18,7 +16,6 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from rtezoo.errors import ConfigError, RtezooError
-from rtezoo.runtime.folder import EXPORT
 from rtezoo.runtime.run import Run
 from rtezoo.server import playground, protocol
 from rtezoo.server.protocol import HTTPError
@@ -37,10 +34,9 @@ class Limits(NamedTuple):
     body: int
 
 
-def create_app(run: Run, export: Path, name: str, limits: Limits) -> FastAPI:
-    """Serves the SavedModel in the numbered folder `export`. Only the page uses `run`."""
-    servable = Servable(export, limits.batch, limits.queue)
-    forms = Batcher(lambda rows: [[playground.page(run, name, *rows)]], 1, _WAITING_FORMS)
+def create_app(run: Run, name: str, limits: Limits) -> FastAPI:
+    servable = Servable(run, limits.batch, limits.queue)
+    forms = Batcher(lambda rows: {"page": [playground.page(run, name, *rows)]}, 1, _WAITING_FORMS)
 
     def check_address(request: Request) -> None:
         asked, version = request.path_params["name"], request.path_params.get("version")
@@ -50,7 +46,7 @@ def create_app(run: Run, export: Path, name: str, limits: Limits) -> FastAPI:
 
     async def predict(request: Request) -> Response:
         check_address(request)
-        query = protocol.parse(await _body(request, limits.body), servable.inputs)
+        query = protocol.parse(await _body(request, limits.body), servable.signatures)
         outputs = await servable.predict(query)
         if sum(values.size for values in outputs.values()) <= _VALUES_ON_THE_LOOP:
             content = protocol.answer(outputs, query.by_row)
@@ -71,8 +67,8 @@ def create_app(run: Run, export: Path, name: str, limits: Limits) -> FastAPI:
 
     async def page(request: Request) -> Response:
         form = (await _body(request, limits.body)).decode(errors="replace")
-        ((html,),) = await forms.submit([dict(parse_qsl(form, keep_blank_values=True))], len(form))
-        return HTMLResponse(html)
+        pages = await forms.submit([dict(parse_qsl(form, keep_blank_values=True))], len(form))
+        return HTMLResponse(pages["page"][0])
 
     # FastAPI's own pages would load scripts from other sites.
     app = FastAPI(openapi_url=None, redirect_slashes=False)
@@ -86,18 +82,12 @@ def create_app(run: Run, export: Path, name: str, limits: Limits) -> FastAPI:
     return app
 
 
-def serve(run: Run, name: str, host: str, port: int, limits: Limits, fresh: bool = False) -> None:
-    """Serves until SIGTERM or SIGINT, and then finishes the requests that are under way.
-
-    With `fresh`, or if the run's folder has none, a new export is made for the time being.
-    """
+def serve(run: Run, name: str, host: str, port: int, limits: Limits) -> None:
+    """Serves until SIGTERM or SIGINT, and then finishes the requests that are under way."""
     if not re.fullmatch(r"[^/:]+", name):
-        raise ConfigError(f"The name {name!r} cannot stand in an address. Give another as --name.")
-    with _listen(host, port) as listener, tempfile.TemporaryDirectory() as scratch:
-        stored = run.path / EXPORT if run.path and not fresh else None
-        app = create_app(
-            run, stored if stored and stored.exists() else run.export(scratch), name, limits
-        )
+        raise ConfigError(f"The name {name!r} cannot stand in an address. Give another as `name`.")
+    with _listen(host, port) as listener:
+        app = create_app(run, name, limits)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         config = uvicorn.Config(
             app, log_level="warning", access_log=False, timeout_graceful_shutdown=_GRACE_SECONDS
@@ -117,7 +107,7 @@ def _listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         raise ConfigError(
-            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host."
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another `port` or `host`."
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -17,39 +17,32 @@ class Field(NamedTuple):
     rows: int = 1
 
 
-_FORMS = {
-    "entailment": (
-        "Predict",
-        [Field("premise", "Premise", 2), Field("hypothesis", "Hypothesis", 2)],
-    ),
-    "ranking": (
-        "Rank",
-        [
-            Field("question", "Question"),
-            Field("candidates", f"Candidates, one a line; the best {_EXPLAINED} are shown", 6),
-        ],
+_FIELDS = {
+    "question": Field("question", "Question"),
+    "candidates": Field(
+        "candidates", f"Candidates, one a line; the best {_EXPLAINED} are shown", 6
     ),
 }
 
 
 def page(run: Run, name: str, given: Mapping[str, str]) -> str:
     """Returns the form, filled with `given`, and the answer to it."""
-    action, fields = _FORMS[run.model.task]
+    display = run.task.display
+    fields = [_FIELDS.get(each) or Field(each, each.capitalize(), 2) for each in display.forms[0]]
     views, error = [], None
     if given:
+        first, second = (given.get(field.name, "") for field in fields)
         try:
-            pairs = _pairs(run, *(given.get(field.name, "") for field in fields))
-            views = [View.of(run.explain(*pair)) for pair in pairs]
+            seconds = _best(run, first, second) if fields[1].name == "candidates" else [second]
+            views = [View.of(run.explain(first, text)) for text in seconds]
         except RtezooError as mistake:
             error = str(mistake)
-    form = {"fields": fields, "given": given, "action": action, "error": error}
-    return pages.render("playground.html", name=name, model=run.model.name, views=views, **form)
+    form = {"fields": fields, "given": given, "action": display.action, "error": error}
+    return pages.render("playground.html", name=name, model=run.name, views=views, **form)
 
 
-def _pairs(run: Run, first: str, second: str) -> list[tuple[str, str]]:
-    if run.model.task != "ranking":
-        return [(first, second)]
-    candidates = [line for line in second.splitlines() if line.strip()]
+def _best(run: Run, question: str, lines: str) -> list[str]:
+    candidates = [line for line in lines.splitlines() if line.strip()]
     if not 0 < len(candidates) <= _MOST_CANDIDATES:
         raise DataError(f"Give between 1 and {_MOST_CANDIDATES} candidates, one on each line.")
-    return [(first, ranked.text) for ranked in run.rank(first, candidates)[:_EXPLAINED]]
+    return [ranked.text for ranked in run.rank(question, candidates)[:_EXPLAINED]]

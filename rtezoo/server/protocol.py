@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rtezoo.formats.writers import rounded
+from rtezoo.tasks.base import Signature
 
 DEFAULT_SIGNATURE = "serving_default"
-Text = str | bytes
 
 
 class HTTPError(Exception):
@@ -25,12 +25,12 @@ class Query(NamedTuple):
     """`by_row` tells whether it came as `instances`, and so must be answered as `predictions`."""
 
     signature: str
-    columns: dict[str, list[Text]]
+    columns: dict[str, list[str]]
     by_row: bool
 
 
-def parse(body: bytes, signatures: Mapping[str, Sequence[str]]) -> Query:
-    """Reads a request, given the names of each signature's inputs."""
+def parse(body: bytes, signatures: Mapping[str, Signature]) -> Query:
+    """Reads a request to one of these signatures."""
     try:
         request = json.loads(body)
     except (ValueError, RecursionError) as error:
@@ -43,11 +43,11 @@ def parse(body: bytes, signatures: Mapping[str, Sequence[str]]) -> Query:
             f'Serving signature name: "{signature}" not found in signature def. '
             f"Choose from: {', '.join(signatures)}."
         )
-    names = signatures[signature]
+    names = signatures[signature].inputs
     if "inputs" in request:
         given = _named(request["inputs"], names, "'inputs'")
-        if signature == "rank" and not isinstance(given["question"], list):
-            given = {**given, "question": [given["question"]]}
+        if signatures[signature].shares_first and not isinstance(given[names[0]], list):
+            given = {**given, names[0]: [given[names[0]]]}
         columns = {name: _texts(given[name], name) for name in names}
         return Query(signature, columns, by_row=False)
     if not isinstance(request["instances"], list) or not request["instances"]:
@@ -78,22 +78,20 @@ def _named(value: Any, names: Sequence[str], where: str) -> Mapping[str, Any]:
     return value
 
 
-def _texts(value: Any, name: str) -> list[Text]:
+def _texts(value: Any, name: str) -> list[str]:
     if not isinstance(value, list):
         raise HTTPError(f"Expected {name!r} to be a list of strings, but got {value!r:.80}.")
     return [_text(each, name) for each in value]
 
 
-def _text(value: Any, name: str) -> Text:
+def _text(value: Any, name: str) -> str:
     if isinstance(value, str):
         return value
     try:
-        return base64.b64decode(value["b64"], validate=True)
+        return base64.b64decode(value["b64"], validate=True).decode(errors="replace")
     except (TypeError, KeyError, ValueError):
         raise HTTPError(f"Expected {name!r} to hold strings, but got {value!r:.80}.") from None
 
 
 def _plain(array: np.ndarray) -> list[Any]:
-    if array.dtype == object:
-        return [text.decode() for text in array]
-    return rounded(array)
+    return array.tolist() if array.dtype == object else rounded(array)

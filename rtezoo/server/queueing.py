@@ -2,13 +2,13 @@
 
 import asyncio
 import collections
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from rtezoo.server.protocol import HTTPError
 
-Work = Callable[[list[Any]], Sequence[Any]]
-"""From rows to columns of results, each with one item for each row."""
+Work = Callable[[list[Any]], Mapping[str, Any]]
+"""From rows to named columns of results, each with one item for each row."""
 
 _MOST_WAITING_SIZE = 2**28
 
@@ -16,7 +16,7 @@ _MOST_WAITING_SIZE = 2**28
 class _Request(NamedTuple):
     rows: list[Any]
     size: int
-    done: asyncio.Future[Sequence[Any]]
+    done: asyncio.Future[Mapping[str, Any]]
 
 
 class Batcher:
@@ -35,7 +35,7 @@ class Batcher:
         self._size = 0
         self._worker: asyncio.Task[None] | None = None
 
-    async def submit(self, rows: list[Any], size: int) -> Sequence[Any]:
+    async def submit(self, rows: list[Any], size: int) -> Mapping[str, Any]:
         """Returns the results for `rows`, which hold `size` characters."""
         if len(self._waiting) >= self.max_queue or self._size > _MOST_WAITING_SIZE:
             raise HTTPError(f"The queue is full, at {len(self._waiting)} requests. Try again.", 429)
@@ -70,6 +70,6 @@ class Batcher:
             return [error]
         outcomes, start = [], 0
         for rows in requests:
-            outcomes.append([column[start : start + len(rows)] for column in columns])
+            outcomes.append({name: of[start : start + len(rows)] for name, of in columns.items()})
             start += len(rows)
         return outcomes

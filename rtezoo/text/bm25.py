@@ -1,13 +1,11 @@
 """BM25 over the tokenizer's words: a baseline for rankers, and a source of hard negatives."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
 from rtezoo.text.english import is_content_word
-from rtezoo.text.tokenizer import as_tensor
-from rtezoo.text.vocabulary import split_words
 
 _PAIRS_AT_ONCE = 50_000
 
@@ -16,18 +14,18 @@ class BM25:
     """Lucene's form, with k1 = 1.5 and b = 0.75, less punctuation and English function words.
 
     Args:
-        texts: Questions and answers. The methods take places in this list.
+        texts: The tokens of each question and answer. The methods take places among these.
         answers: The sorted places of the answers, which are the corpus.
     """
 
-    def __init__(self, texts: Sequence[str], answers: np.ndarray) -> None:
+    def __init__(self, texts: Iterable[list[str]], answers: np.ndarray) -> None:
         import bm25s
         from scipy import sparse
 
         logging.getLogger("bm25s").setLevel(logging.WARNING)  # Its import sets DEBUG.
         ids: dict[str, int] = {}
-        words = [[ids.setdefault(w, len(ids)) for w in text] for text in split_words(texts)]
-        counted = is_content_word(as_tensor(list(ids))).numpy().tolist()
+        words = [[ids.setdefault(w, len(ids)) for w in text] for text in texts]
+        counted = [*map(is_content_word, ids)]
         words = [[word for word in text if counted[word]] for text in words]
         index = bm25s.BM25()
         with np.errstate(invalid="ignore"):  # Answers with no counted word have no mean length.
@@ -37,7 +35,7 @@ class BM25:
         self.weights = sparse.csc_array(parts, (len(answers), len(ids))).tocsr()
         starts = np.cumsum([0, *map(len, words)])
         flat = np.fromiter((word for text in words for word in text), np.int64)
-        self.counts = sparse.csr_array((np.ones(len(flat)), flat, starts), (len(texts), len(ids)))
+        self.counts = sparse.csr_array((np.ones(len(flat)), flat, starts), (len(words), len(ids)))
         self.counts.sum_duplicates()
 
     def scores(self, questions: np.ndarray, answers: np.ndarray) -> np.ndarray:

@@ -6,14 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 import tensorflow as tf
 import tensorflow_text
 
-from rtezoo.config import MAX_BYTES, MAX_TOKENS
+from rtezoo.config import EMPTY, MAX_BYTES, MAX_TOKENS
 from rtezoo.errors import DataError
-
-EMPTY = "<empty>"  # The one token of a text that has none. No text is ever split into it.
 
 _TOO_LONG = (
     f"A text is longer than the limit of {MAX_TOKENS:,} tokens or {MAX_BYTES >> 20} MiB. Split it, "
-    "or ask for it to be cut (--truncate; in Python, truncate=True). It begins:"
+    "or have it cut with `truncate=True`. It begins:"
 )
 _SPELLINGS = {  # What word processors and treebanks write, and what vector files hold.
     "[‘’]": "'",

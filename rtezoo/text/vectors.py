@@ -43,7 +43,7 @@ def load_vectors(source: VectorSource, wanted: Collection[str], frequent: int = 
     if isinstance(source, Vectors):
         kept = [n for n, word in enumerate(source.words) if n < frequent or word in wanted]
         if not kept:
-            raise DataError("No word of the text has a vector. Give --vectors in its language.")
+            raise DataError("No word of the text has a vector. Give `vectors` in its language.")
         return Vectors([source.words[n] for n in kept], source.matrix[kept])
     opened = source if hasattr(source, "index_to_key") else _open(source, wanted, frequent)
     keys, matrix = opened if isinstance(opened, tuple) else (opened.index_to_key, opened.vectors)

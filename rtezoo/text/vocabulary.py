@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from rtezoo.text.tokenizer import EMPTY, as_tensor, fold, text_spec, tokenize
+from rtezoo.config import EMPTY
+from rtezoo.text.tokenizer import as_tensor, fold, text_spec, tokenize
 from rtezoo.threads import parallel_map
 
 _HASHES = 2**30

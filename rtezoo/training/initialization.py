@@ -14,15 +14,15 @@ from rtezoo.errors import ConfigError
 from rtezoo.models import building
 from rtezoo.models.base import Spec
 from rtezoo.models.words import WordModel
+from rtezoo.progress import log
 from rtezoo.text.labels import label_places
 from rtezoo.text.tokenizer import as_tensor
 from rtezoo.text.vectors import Vectors, VectorSource, load_vectors
 from rtezoo.text.vocabulary import Vocabulary, count_words
 from rtezoo.training import word_vectors
-from rtezoo.training.progress import log
 
 Counts = collections.Counter[str]
-_SAME = "Give the --vectors that it had, or none."
+_SAME = "Give the `vectors` that it had, or none."
 
 
 def begin(
@@ -69,7 +69,7 @@ def grown_model(
     another model on the same body, it is one of those.
     """
     if old.labels and not hasattr(old, "classifier"):
-        raise ConfigError(f"--init needs {old.name} to call its last Dense layer `classifier`.")
+        raise ConfigError(f"`init` needs {old.name} to call its last Dense layer `classifier`.")
     entry = registry.find(name or old.name)
     known, split = set(old.spec.vocabulary), old.spec.pretrained
     new = [word for word in _by_count(counts) if word not in known]
@@ -105,7 +105,7 @@ def _log_coverage(spec: Spec, counts: Counts) -> None:
         share = covered / max(counts.total(), 1)
         log.info(f"words: {len(counts):,}; the vectors cover {share:.1%} of the training text")
     else:
-        log.info(f"words: {len(counts):,}, none pretrained; --vectors usually scores higher")
+        log.info(f"words: {len(counts):,}, none pretrained; `vectors` usually scores higher")
 
 
 def _vectors_for(
@@ -117,14 +117,14 @@ def _vectors_for(
     loaded = load_vectors(source, counts)
     if not old.spec.pretrained or loaded.matrix.shape[1] != width:
         had = f"had vectors of size {width}" if old.spec.pretrained else "learned its own vectors"
-        raise ConfigError(f"The --init run {had}. {_SAME}")
+        raise ConfigError(f"The `init` run {had}. {_SAME}")
     had_rows = {word: row for row, word in enumerate(old.spec.vocabulary[: old.spec.pretrained])}
     shared = next((n for n, word in enumerate(loaded.words) if word in had_rows), None)
     if shared is not None and not old.options.tune_vectors:
         theirs = old.embedding.pretrained[had_rows[loaded.words[shared]]]
         if not np.allclose(theirs, loaded.matrix[shared], atol=0.05 * np.abs(theirs).max()):
             raise ConfigError(
-                f"The --init run has another vector for {loaded.words[shared]!r}. {_SAME}"
+                f"The `init` run has another vector for {loaded.words[shared]!r}. {_SAME}"
             )
     wanted = set(words)
     rows = [row for row, word in enumerate(loaded.words) if word in wanted]
@@ -152,7 +152,7 @@ def _check_alike(old: WordModel, model: WordModel) -> None:
     if shapes(old, model) != shapes(model, old):
         was, now = (dataclasses.asdict(each.options) for each in (old, model))
         changed = ", ".join(f"{name}={value}" for name, value in was.items() if now[name] != value)
-        raise ConfigError(f"These options do not fit the weights of --init, which has {changed}.")
+        raise ConfigError(f"These options do not fit the weights of `init`, which has {changed}.")
 
 
 def _keep_labels(old: WordModel, model: WordModel) -> None:

@@ -9,24 +9,28 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from rtezoo import registry, threads
+from rtezoo import registry, tasks
 from rtezoo.config import Training
-from rtezoo.data.tables import Source
-from rtezoo.errors import ConfigError
+from rtezoo.data.tables import Source, separate
+from rtezoo.errors import ConfigError, RunError
+from rtezoo.formats.files import local_path
 from rtezoo.models import building
 from rtezoo.models.base import Spec
+from rtezoo.models.protocols import FitsDirectly
 from rtezoo.models.words import WordModel
-from rtezoo.runtime import run_writer
+from rtezoo.ops.devices import prepare_devices
+from rtezoo.progress import notices
+from rtezoo.runtime import folder
 from rtezoo.runtime.run import Run, as_run
-from rtezoo.tasks import TASKS
-from rtezoo.tasks.classification import task as entailment
+from rtezoo.runtime.run_writer import RunWriter, claim
+from rtezoo.tasks.evaluation import Evaluation
 from rtezoo.text.tokenizer import refuse_long, refusing_long_text
 from rtezoo.text.vectors import VectorSource
 from rtezoo.training import initialization, strategies, word_vectors
-from rtezoo.training.loop.checkpoints import Checkpoint
+from rtezoo.training.loop.checkpoints import Checkpoint, saved_identity
 from rtezoo.training.loop.trainer import Trainer
-from rtezoo.training.progress import Report, notices
-from rtezoo.training.splits import Splits, read_splits
+from rtezoo.training.report import Report
+from rtezoo.training.splits import Splits, read_splits, remembered
 
 DEFAULT_MODEL = "fast_align"
 
@@ -71,57 +75,56 @@ def train(
         verbose: Show progress on standard error.
         **options: Model and training options, as `rtezoo list NAME` shows them.
     """
-    threads.prepare_devices()
+    out = None if out is None else local_path(out)
+    prepare_devices()
     devices = strategies.choose(strategy)  # A cluster must be joined before any op runs.
-    start = None if init is None else as_run(init).model
-    entry = _entry(model, start)
+    start = None if init is None else as_run(init)
+    entry = _entry(model, start and start.model)
     if vectors is None and start is None and issubclass(entry.builder, WordModel):
         entry = entry.with_defaults(word_vectors.WITH_PACKAGED)
     fitting: Any
     model_options, fitting = entry.configure(config, options, init=start is not None)
     if vectors is not None:
         building.check_takes_vectors(entry)
+    task = tasks.find(entry.task)
+    inputs = [*separate(train), *separate(dev), *separate(test), vectors, start and start.path]
     with (
         notices(verbose),
-        run_writer.claim(out if strategies.is_chief(devices) else None, overwrite) as destination,
+        claim(out if strategies.is_chief(devices) else None, overwrite, inputs) as writer,
         refusing_long_text(),
         strategies.naming_lost_workers(devices),
     ):
         began = time.perf_counter()
         reading = {"columns": columns, "label_map": label_map, "code_page": code_page}
-        splits = read_splits(entry.builder.task, train, dev, test, data, fitting, **reading)
+        splits = read_splits(task, train, dev, test, data, fitting, **reading)
+        if writer and train is None and data is None:
+            _check_replaces_sample(writer, splits)
         refuse_long(splits.long_texts(), getattr(model_options, "truncate", False))
         record = {"training": dataclasses.asdict(fitting), "data": splits.record}
+        record |= remembered(task, train, **reading)
         keras.utils.set_random_seed(fitting.seed)
-        if isinstance(fitting, Training):
-            begun, origins = initialization.begin(
-                entry, model_options, splits.train, vectors, start
-            )
-            run = Run(begun, record | origins)
-            _descend(run, splits, fitting, devices, destination, verbose)
-        else:
-            if destination:
-                destination.check_unused()
-            splits = splits.with_teachers_choices()
-            spec = Spec(entry.name, splits.train.labels)
-            weights = entailment.label_weights(splits.train, fitting)
-            fitted = entry.builder.fit_directly(
-                model_options, spec, splits.train, splits.dev, weights
-            )
+        if isinstance(entry.builder, FitsDirectly):
+            if writer:
+                writer.check_unused()
+            learn, select, weights = task.for_direct_fit(splits.train, splits.dev, fitting)
+            spec = Spec(entry.name, learn.labels)
+            begun = entry.builder.fit_directly(model_options, spec, learn, select, weights)
             record["options"] = dataclasses.asdict(model_options)  # Before fitting chose any.
-            run = Run(fitted, record)
-        task = TASKS[run.model.task]
-        on_dev = task.calibrate(run.model, run.decide, splits.dev)
-        run = Run(run.model, run.record, run.metrics)  # Its graph holds the temperature.
+        else:
+            old = start and start.model
+            begun, origins = initialization.begin(entry, model_options, splits.train, vectors, old)
+            record |= origins
+        run = Run(begun, record)
+        scoring = {name: getattr(fitting, name) for name in task.Evaluation.training_options}
+        validation = run.evaluation(splits.dev, **scoring)
+        if not isinstance(entry.builder, FitsDirectly):
+            _fit(run, splits, validation, fitting, devices, writer, verbose)
+        run = _calibrated(run, validation)
         run.metrics["seconds"] = time.perf_counter() - began
-        policy = getattr(fitting, "questions", "answerable")
-        run.metrics["dev"] = task.score(
-            on_dev, task.for_scoring(splits.dev, run.labels), questions=policy
-        )
         if splits.test is not None:
-            run.metrics["test"] = run.evaluate(splits.test, questions=policy)
-        if destination:
-            run.save_to(destination)
+            run.metrics["test"] = run.evaluate(splits.test, **scoring)
+        if writer:
+            run.save_to(writer)
     return run
 
 
@@ -130,38 +133,62 @@ def _entry(name: str | None, start: Any) -> registry.Entry:
     if start is None:
         return registry.find(name or DEFAULT_MODEL)
     if not isinstance(start, WordModel):
-        raise ConfigError(f"--init needs a neural model's run, and {start.name} is not one.")
+        raise ConfigError(f"`init` needs a neural model's run, and {start.name} is not one.")
     entry, theirs = registry.find(name or start.name), dataclasses.asdict(start.options)
     if entry.name != start.name:
         if start.name not in getattr(entry.builder, "also_starts_from", ()):
-            raise ConfigError(f"--init is a run of {start.name}, not {name}. Leave --model out.")
+            raise ConfigError(f"`init` is a run of {start.name}, not {name}. Leave `model` out.")
         theirs = {key: value for key, value in theirs.items() if not key.endswith("dropout")}
     return entry.with_defaults(theirs)
 
 
-def _descend(
+def _check_replaces_sample(writer: RunWriter, splits: Splits) -> None:
+    """A forgotten `train` must not cost a real run, finished or not."""
+    digest = splits.record["train"]["sha256"][:12]
+    there = [saved_identity(writer.checkpoint).get("train", digest)]
+    if (writer.path / folder.MANIFEST).is_file():
+        there.append((writer.path / folder.MANIFEST).read_text("utf-8", "replace"))
+    if not all(digest in description for description in there):
+        raise RunError(
+            f"{writer.path} holds a run of other data, which one of the packaged sample will not "
+            "replace. Give your pairs as `train`, or choose another `out`."
+        )
+
+
+def _fit(
     run: Run,
     splits: Splits,
+    validation: Evaluation,
     options: Training,
     strategy: tf.distribute.Strategy,
-    destination: run_writer.Destination | None,
+    writer: RunWriter | None,
     verbose: bool,
 ) -> None:
-    model: Any = run.model
-    task = TASKS[model.task]
-    checkpoint = Checkpoint(destination, _identity(run), options.checkpoint_seconds)
-    batches = task.make_batches(splits.train, model, options)
-    loss = task.make_loss(splits.train, options)
-    splits.train.texts.clear()  # The batches hold their ids, and millions of texts take gigabytes.
-    report = Report(options.epochs, task.METRIC, destination.logs if destination else None, verbose)
-    trainer = Trainer(model, loss, batches, options, strategy, checkpoint)
-    history = trainer.fit(lambda: task.watch(model, run.decide, splits.dev, options), report)
-    run.metrics["history"] = history
+    model, task, examples = run.model, run.task, splits.train
+    checkpoint = Checkpoint(writer, _identity(run), options.checkpoint_seconds)
+    trainer = Trainer(model, examples, options, strategy, checkpoint)
+    examples.texts.clear()  # The batches hold their ids, and millions of texts take gigabytes.
+    selection = validation.for_each_epoch(options)
+
+    def validate() -> dict[str, float]:
+        score = selection.per_example_scores(run.outputs(selection.pairs())).mean()
+        return {"dev": float(score), **trainer.objective.log_metrics(model, splits.dev)}
+
+    report = Report(options.epochs, task.metric, writer.logs if writer else None, verbose)
+    run.metrics["history"] = trainer.fit(validate, report)
+
+
+def _calibrated(run: Run, validation: Evaluation) -> Run:
+    """Returns the run at the temperature that fits dev, with its scores there."""
+    temperature, outputs = validation.calibrate(run.outputs(validation.pairs()))
+    run.model.spec = dataclasses.replace(run.model.spec, temperature=temperature)
+    # A new run, since the old one's graph holds the old temperature.
+    return Run(run.model, run.record, {**run.metrics, "dev": validation.scores(outputs)})
 
 
 def _identity(run: Run) -> dict[str, Any]:
     """Returns all that decides the weights that a training ends with."""
-    model: Any = run.model
+    model = run.model
     settings = {**dataclasses.asdict(model.options), **run.record["training"]}
     del settings["checkpoint_seconds"]
     data = {name: run.record["data"][name] for name in ("train", "dev")}

@@ -1,28 +1,18 @@
 """Which pairs a training learns from, selects on and is tested on."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-import rtezoo.data
 from rtezoo.config import Fitting
 from rtezoo.data.examples import Examples
 from rtezoo.data.public import downloads
 from rtezoo.data.question_tables import is_folder
-from rtezoo.data.tables import Source, separate
+from rtezoo.data.tables import Source, columns_to_remember, separate
 from rtezoo.errors import ConfigError
-from rtezoo.tasks import TASKS
-from rtezoo.tasks.classification import task as entailment
-from rtezoo.training.progress import log
-
-SAMPLE = Path(rtezoo.data.__file__).parent / "sample"
-_SAMPLES = {
-    "entailment": (SAMPLE / "train.csv", SAMPLE / "dev.csv"),
-    "ranking": (SAMPLE / "faq.csv", None),
-}
+from rtezoo.progress import log
+from rtezoo.tasks.base import Task
 
 
 class Splits(NamedTuple):
@@ -37,24 +27,31 @@ class Splits(NamedTuple):
         for part in filter(None, (self.train, self.dev, self.test)):
             yield from part.long_texts.items()
 
-    def with_teachers_choices(self) -> "Splits":
-        """For a model that learns from labels alone. It knows only those that some pair has."""
-        if self.train.teacher is None:
-            return self
-        train = replace(self.train, targets=self.train.best_targets(), teacher=None)
-        labels = [train.labels[n] for n in np.unique(train.targets)]
-        train, dev = (part.with_labels(labels) for part in (train, self.dev))
-        entailment.check_labels(train)
-        return Splits(train, dev, self.test, self.record)
-
 
 def describe(examples: Examples) -> dict[str, Any]:
     """Returns what a run folder keeps about a set of pairs."""
     return {"source": examples.source, "examples": len(examples), "sha256": examples.fingerprint()}
 
 
+def remembered(
+    task: Task,
+    source: Source | None,
+    columns: Mapping[str, str] | None,
+    label_map: Mapping[Any, Any] | None,
+    code_page: str | None,
+) -> dict[str, Any]:
+    """Returns what a run's record keeps of how its data was read, to read such files again."""
+    reading: dict[str, Any] = {}
+    if columns and source is not None:
+        first = separate(source)[0]
+        reading["columns"] = columns_to_remember(first, columns, task.layout, code_page)
+    if label_map:
+        reading["label_map"] = {str(old): str(new) for old, new in label_map.items()}
+    return {"reading": reading} if reading else {}
+
+
 def read_splits(
-    task_name: str,
+    task: Task,
     train: Source | None,
     dev: Source | None,
     test: Source | None,
@@ -63,18 +60,17 @@ def read_splits(
     **reading: Any,
 ) -> Splits:
     """Reads the given sources, or the download or folder `data`, or else the packaged sample."""
-    task = TASKS[task_name]
     if data is not None:
         if not (train is dev is test is None):
-            raise ConfigError("Give either --data or --train, --dev and --test, not both.")
+            raise ConfigError("Give either `data` or `train`, `dev` and `test`, not both.")
         # Test is left for `evaluate`, so that trying recipes does not score it again and again.
         is_own = data not in downloads.DATASETS and is_folder(data)
-        train, dev = (data, data) if is_own else downloads.fetch(data, task_name)[:2]
+        train, dev = (data, data) if is_own else downloads.fetch(data, task.name)[:2]
     elif train is None:
         if not (dev is test is None):
-            raise ConfigError("--dev and --test need --train, the pairs to learn from.")
+            raise ConfigError("`dev` and `test` need `train`, the pairs to learn from.")
         log.info("No data given: training on the small packaged sample.")
-        train, dev = _SAMPLES[task_name]
+        train, dev = task.sample
     elif dev is None and len(sources := separate(train)) == 1 and is_folder(sources[0]):
         dev = train
 
@@ -89,8 +85,8 @@ def read_splits(
         if learn.augmented:
             raise ConfigError(
                 f"{learn.source} holds pairs that were made from the others, so a part held out of "
-                "it would not be new to the model. Give --dev, and give `label` that file as "
-                "--exclude."
+                "it would not be new to the model. Give `dev`, and when you label the pairs, "
+                "exclude that file."
             )
         learn, select = learn.hold_out(options.hold_out, options.seed)
     record["train"]["examples"] = len(learn)
@@ -102,8 +98,8 @@ def read_splits(
             skipped = f"; {part.skipped:,} unlabelled rows skipped" if part.skipped else ""
             held = f"{part.source} ({task.summary(part)}){skipped}"
             if part.teacher is not None:
-                taught, alone = np.isfinite(part.teacher[:, 0]).sum(), (part.targets < 0).sum()
-                held += f"; a teacher has answered {taught:,}, {alone:,} of them without a label"
+                answered, alone = np.isfinite(part.teacher[:, 0]).sum(), (part.targets < 0).sum()
+                held += f"; a teacher has answered {answered:,}, {alone:,} of them without a label"
             if name != "train":
                 shared = learn.count_shared(part)
                 held += f"; {shared:,} also in train"

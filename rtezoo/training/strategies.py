@@ -5,11 +5,14 @@ import functools
 import json
 import os
 from collections.abc import Iterator
+from typing import TypeAlias
 
 import numpy as np
 import tensorflow as tf
 
 from rtezoo.errors import ConfigError, RunError, suggest
+
+Cluster: TypeAlias = tf.distribute.cluster_resolver.SimpleClusterResolver
 
 NAMES = ("auto", "one_device", "mirrored", "multi_worker")
 _LOST = (
@@ -27,8 +30,9 @@ def choose(name: str | tf.distribute.Strategy) -> tf.distribute.Strategy:
         return name
     if name not in NAMES:
         raise ConfigError(f"There is no strategy {name!r}. {suggest(name, NAMES)}")
+    cluster = _cluster()
     gpus = tf.config.get_visible_devices("GPU")
-    if name == "multi_worker" or (name == "auto" and _cluster_size() > 1):
+    if name == "multi_worker" or (name == "auto" and _size(cluster) > 1):
         return _join_cluster()
     if name == "mirrored" or (name == "auto" and len(gpus) > 1):
         return _mirror("GPU" if gpus else "CPU")
@@ -77,23 +81,40 @@ def _spans_processes(strategy: tf.distribute.Strategy) -> bool:
     return is_collective and strategy.num_replicas_in_sync > len(strategy.extended.worker_devices)
 
 
-def _cluster_size() -> int:
-    """Counts the training processes of `TF_CONFIG`, and checks that this is one of them."""
+def _cluster() -> Cluster:
+    """Returns the training processes of `TF_CONFIG`, and checks that this is one of them."""
     text = os.environ.get("TF_CONFIG", "").strip() or "{}"
     try:
         config = json.loads(text)
-        jobs = {job: config.get("cluster", {}).get(job, []) for job in ("chief", "worker")}
-        size = sum(map(len, jobs.values()))
-        if size > 1 and int(config["task"]["index"]) not in range(
-            len(jobs[config["task"]["type"]])
-        ):
+        listed, task = config.get("cluster", {}), config.get("task", {})
+        chief = [*listed.get("chief", []), *listed.get("master", [])]  # Its older name.
+        jobs = {"chief": chief, "worker": [*listed.get("worker", [])]}
+        job, index = {"master": "chief"}.get(task.get("type"), task.get("type")), 0
+        if job in jobs and len(chief) + len(jobs["worker"]) > 1:
+            index = range(len(jobs[job])).index(int(task["index"]))
+        if len(chief) > 1 or (job is None and len(chief) + len(jobs["worker"]) > 1):
             raise ValueError
     except (ValueError, TypeError, KeyError, AttributeError):
         raise ConfigError(
             f"TF_CONFIG is {text[:200]!r}. Expected JSON such as "
             '{"cluster": {"worker": ["a:2222", "b:2222"]}, "task": {"type": "worker", "index": 0}}.'
         ) from None
-    return size
+    if job not in (None, *jobs):
+        raise ConfigError(
+            f"TF_CONFIG makes this process the {job}, but only a chief (or master) and workers "
+            "train, and they score dev themselves. Take it out of the job."
+        )
+    return Cluster(
+        tf.train.ClusterSpec({name: hosts for name, hosts in jobs.items() if hosts}),
+        task_type=job,
+        task_id=index,
+        num_accelerators={"GPU": len(tf.config.get_visible_devices("GPU"))},
+        rpc_layer=config.get("rpc_layer"),
+    )
+
+
+def _size(cluster: Cluster) -> int:
+    return sum(map(len, cluster.cluster_spec().as_dict().values()))
 
 
 @functools.cache  # A second one would reuse the first one's collective keys, and fail.
@@ -103,10 +124,10 @@ def _mirror(kind: str) -> tf.distribute.Strategy:
 
 @functools.cache
 def _join_cluster() -> tf.distribute.Strategy:
-    if not _cluster_size():
-        raise ConfigError("--strategy=multi_worker needs TF_CONFIG to list the workers.")
+    if not _size(cluster := _cluster()):
+        raise ConfigError("`strategy='multi_worker'` needs TF_CONFIG to list the workers.")
     try:
-        return tf.distribute.MultiWorkerMirroredStrategy()
+        return tf.distribute.MultiWorkerMirroredStrategy(cluster)
     except (RuntimeError, ValueError, tf.errors.OpError) as error:
         raise RunError(
             f"Cannot join the cluster of TF_CONFIG: {error}\nIn Python, train before anything else "

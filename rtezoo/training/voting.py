@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from rtezoo.data.examples import Examples, read_examples
-from rtezoo.data.tables import Source
+from rtezoo.data.examples import Examples
+from rtezoo.data.tables import Source, separate
 from rtezoo.errors import ConfigError
 from rtezoo.models.ensembles.vote import Vote, VoteOptions
+from rtezoo.progress import log, notices
 from rtezoo.runtime.run import Run, as_run
 from rtezoo.runtime.run_writer import claim
 from rtezoo.tasks.classification.calibration import fit_temperature
 from rtezoo.text.labels import label_key, label_places
-from rtezoo.training.progress import log, notices
-from rtezoo.training.splits import describe
+from rtezoo.training.splits import describe, remembered
 
 _NEGLIGIBLE = 0.01  # Of an equal share: such a member would cost its time and change nothing.
 
@@ -48,24 +48,26 @@ def vote(
     if isinstance(runs, str | os.PathLike | Run) or len(runs) < 2:
         raise ConfigError(f"A vote needs a list of two or more runs, but got {runs!r}.")
     if weights is not None and dev is not None:
-        raise ConfigError("Give either --weights or --dev to fit them on, not both.")
+        raise ConfigError("Give either `weights` or `dev` to fit them on, not both.")
     kind = VoteOptions.pick({"voting": voting}).voting
     shares = _shares(weights, len(runs))
-    with notices(verbose), claim(out, overwrite) as destination:
-        if destination:
-            destination.check_unused()
+    inputs = [*(run.path if isinstance(run, Run) else run for run in runs), *separate(dev)]
+    with notices(verbose), claim(out, overwrite, inputs) as writer:
+        if writer:
+            writer.check_unused()
         members = [*map(as_run, runs)]
         _check_labels(members)
+        reading: Any = {"columns": columns, "label_map": label_map, "code_page": code_page}
         examples, temperature = None, 1.0
         if dev is not None:
-            examples = read_examples(dev, columns=columns, label_map=label_map, code_page=code_page)
+            examples = members[0].read(dev, "dev", **reading)
             shares, temperature = fit(members, examples)
         chosen = [(member, float(s)) for member, s in zip(members, shares, strict=True) if s]
         for member, share in zip(members, shares, strict=True):
             log.info(f"{_name(member)}: " + (f"weight {share:.3f}" if share else "left out"))
         if kind == "soft" and examples is None:
             log.info(
-                "Without --dev the vote is not calibrated: it will be less sure than it should."
+                "Without `dev` the vote is not calibrated: it will be less sure than it should."
             )
         if kind == "hard" and shares.max() > 0.5:
             log.warning(f"{_name(members[shares.argmax()])} outvotes all the others together.")
@@ -74,13 +76,14 @@ def vote(
         )
         run = Run(Vote(options, [member.model for member, _ in chosen]))
         run.record["members"] = [
-            {"model": m.model.name, "run": m.path and m.path.name, **m.record} for m, _ in chosen
+            {"model": m.name, "run": m.path and m.path.name, **m.record} for m, _ in chosen
         ]
+        run.record |= remembered(run.task, dev, **reading) or _shared_reading(members)
         if examples is not None:
             run.metrics["dev"] = run.evaluate(examples)
             run.record["data"] = {"dev": describe(examples)}
-        if destination:
-            run.save_to(destination)
+        if writer:
+            run.save_to(writer)
     return run
 
 
@@ -129,16 +132,23 @@ def _shares(weights: Sequence[float] | None, count: int) -> np.ndarray:
 
 def _check_labels(members: Sequence[Run]) -> None:
     for member in members:
-        if member.model.task != "entailment":
-            raise ConfigError(f"{_name(member)} is a ranker. Only entailment runs can vote.")
+        if not member.labels:
+            raise ConfigError(
+                f"{_name(member)} has no labels to vote on. Only entailment runs can vote."
+            )
     first, *others = members
     for other in others:
         if {*map(label_key, other.labels)} != {*map(label_key, first.labels)}:
             raise ConfigError(
                 f"Members must share their labels, but {_name(first)} has {list(first.labels)} and "
-                f"{_name(other)} has {list(other.labels)}. Train with --label_map to match them."
+                f"{_name(other)} has {list(other.labels)}. Train with `label_map` to match them."
             )
 
 
+def _shared_reading(members: Sequence[Run]) -> dict[str, Any]:
+    first, *others = (member.record.get("reading") for member in members)
+    return {"reading": first} if first and all(other == first for other in others) else {}
+
+
 def _name(run: Run) -> str:
-    return str(run.path or run.model.name)
+    return str(run.path or run.name)

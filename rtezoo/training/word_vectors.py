@@ -1,4 +1,4 @@
-"""Which word vectors `--vectors` stands for, and which a training takes without it."""
+"""Which word vectors `vectors` stands for, and which a training takes without it."""
 
 import collections
 import os
@@ -8,10 +8,10 @@ from typing import Any
 from rtezoo import pretrained
 from rtezoo.errors import ConfigError
 from rtezoo.models.words import WordModel
+from rtezoo.progress import log
 from rtezoo.runtime import folder
 from rtezoo.runtime.run import load
 from rtezoo.text.vectors import Vectors, VectorSource
-from rtezoo.training.progress import log
 
 _LEAST_COVERED = 0.7  # English text is covered to over 95%.
 

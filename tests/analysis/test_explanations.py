@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 import rtezoo
 from tests.models.equations import array
-from tests.support import WORDS, tiny
+from tests.support import WORDS, main_output, tiny
 
 PAIR = "A dog runs in the park.", "The man sleeps"
 
@@ -22,7 +22,7 @@ def weights(explanation, role):
 
 
 def states(model, reader, text):
-    return array(reader(model.embedding(model.word_ids([text]))).values)
+    return array(reader(model.embedding(model.preprocessor.ids([text]))).values)
 
 
 @pytest.mark.parametrize("name", ["infersent_self_attentive", "infersent_hconvnet"])
@@ -80,7 +80,7 @@ def test_attention_lstms_map_has_a_row_for_each_look_at_the_premise(attention, r
 def test_a_model_without_weights_is_explained_by_deleting_each_word(name):
     run, explanation = explained(name)
 
-    whole, without = run.decide([PAIR, (PAIR[0], "the sleeps")])[0]
+    whole, without = main_output(run, [PAIR, (PAIR[0], "the sleeps")])
 
     fall = np.atleast_1d(whole - without)[np.argmax(whole)]
     assert weights(explanation, run.model.fields[1])[1] == pytest.approx(fall, abs=1e-6)

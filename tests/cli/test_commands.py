@@ -9,7 +9,7 @@ import pytest
 
 import rtezoo
 from rtezoo.cli.main import COMMANDS
-from rtezoo.training.splits import SAMPLE
+from rtezoo.tasks.base import SAMPLE
 from tests.support import SMALL, sample
 
 TEST = SAMPLE / "test.csv"

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import rtezoo
-from rtezoo.tasks.classification import task as entailment
+from rtezoo import tasks
 from tests.support import WORDS, sample
 
+ENTAILMENT = tasks.find("entailment")
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 
@@ -45,7 +46,7 @@ def test_its_probabilities_are_the_plain_models_under_our_labels(tmp_path, repea
         logits = [model(**tokenizer(*row[:2], return_tensors="pt")).logits[0] for row in rows]
     expected = torch.stack(logits).softmax(dim=1).numpy()[:, [1, 2, 0]]
     assert np.ptp(expected, axis=0).max() > 0.05
-    np.testing.assert_allclose(entailment.read(out, "train").teacher, expected, atol=1e-4)
+    np.testing.assert_allclose(ENTAILMENT.read(out, "train").teacher, expected, atol=1e-4)
 
 
 def test_a_model_without_a_trained_classifier_is_refused(tmp_path):

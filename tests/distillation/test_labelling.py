@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 import rtezoo
+from rtezoo import tasks
 from rtezoo.distillation import teachers
 from rtezoo.distillation.augmentation import HeldOut, augment, text_key
 from rtezoo.runtime.run import Run
-from rtezoo.tasks.classification import task as entailment
-from rtezoo.tasks.ranking import task as ranking
-from rtezoo.training.splits import SAMPLE
+from rtezoo.tasks.base import SAMPLE
 from tests.support import keyed_vectors, sample
 
+ENTAILMENT, RANKING = map(tasks.find, ("entailment", "ranking"))
 TRAIN = sample("train", 200)
 PAIRS = [row[:2] for row in TRAIN]
 VECTORS = keyed_vectors(sorted({w for pair in PAIRS for w in " ".join(pair).lower().split()}))
@@ -30,7 +30,7 @@ def test_what_a_vote_labels_is_read_back_for_training(command, trained, lexical,
 
     command("label", *given)
 
-    examples, rows = entailment.read(tmp_path / name, "train"), sample("dev")
+    examples, rows = ENTAILMENT.read(tmp_path / name, "train"), sample("dev")
     assert [examples.labels[n] for n in examples.targets] == [row[2] for row in rows]
     np.testing.assert_allclose(examples.teacher, vote.predict_proba(examples.pairs()), atol=1e-4)
     assert "exists" in command("label", *given, fails=True)
@@ -44,16 +44,16 @@ def test_text_like_a_formula_is_safe_in_the_table_and_exact_in_training(lexical,
     rtezoo.label(lexical, pairs, out=tmp_path / name, verbose=False)
 
     assert "\n'=SUM(A1)" in (tmp_path / name).read_text()
-    assert list(entailment.read(tmp_path / name, "train").pairs()) == pairs
+    assert list(ENTAILMENT.read(tmp_path / name, "train").pairs()) == pairs
     retyped = (tmp_path / name).read_text().replace("teacher_", "Teacher ")
     (tmp_path / name).write_text(retyped)
-    assert list(entailment.read(tmp_path / name, "train").pairs()) == pairs
+    assert list(ENTAILMENT.read(tmp_path / name, "train").pairs()) == pairs
 
 
 def test_a_column_that_only_begins_like_a_teachers_leaves_the_text_alone(tmp_path):
     (path := tmp_path / "a.csv").write_text("premise,hypothesis,label,Teacher prompt\n'=1,b,x,c\n")
 
-    assert list(entailment.read(path, "test").pairs()) == [("'=1", "b")]
+    assert list(ENTAILMENT.read(path, "test").pairs()) == [("'=1", "b")]
 
 
 def test_a_blank_answer_in_an_faq_is_not_labelled_right(ranker, tmp_path):
@@ -69,27 +69,27 @@ def test_a_rankers_new_answers_join_their_questions(ranker, tmp_path):
 
     rtezoo.label(ranker, rows, out=out, augment=30, vectors=VECTORS, verbose=False)
 
-    examples = ranking.read(out, "train")
+    examples = RANKING.read(out, "train")
     assert (len(examples), len(examples.sizes), examples.rights.sum()) == (40, 10, 10)
     np.testing.assert_allclose(examples.teacher[:, 0], ranker.predict(examples.pairs()), atol=1e-3)
 
 
 def test_an_interrupted_labelling_goes_on_where_it_stopped(lexical, tmp_path, monkeypatch):
     monkeypatch.setattr(teachers, "_CHUNK", 50)
-    decide, asked = Run.decide, []
+    outputs, asked = Run.outputs, []
 
     def failing_once(run, pairs):
         asked.append(len(pairs))
         if len(asked) == 3:
             raise KeyboardInterrupt
-        return decide(run, pairs)
+        return outputs(run, pairs)
 
     def label(name):
         arguments = {"augment": 20, "vectors": VECTORS, "verbose": False}
         return rtezoo.label(lexical, TRAIN, out=tmp_path / name, **arguments)
 
     whole = label("whole.jsonl")
-    monkeypatch.setattr(Run, "decide", failing_once)
+    monkeypatch.setattr(Run, "outputs", failing_once)
     with pytest.raises(KeyboardInterrupt):
         label("resumed.jsonl")
     (progress,) = tmp_path.glob("resumed*")
@@ -155,7 +155,7 @@ def test_the_teachers_labels_must_meet_the_datas(lexical, tmp_path):
     rtezoo.label(lexical, rows, out=out, label_map=names, verbose=False)
 
     (p,) = lexical.predict_proba([rows[0][:2]])
-    examples = entailment.read(out, "train", label_map=names)
+    examples = ENTAILMENT.read(out, "train", label_map=names)
     assert examples.labels == ("no", "yes")
     np.testing.assert_allclose(examples.teacher[0], [1 - p[0], p[0]], atol=1e-4)
 
@@ -175,7 +175,7 @@ def test_the_flags_that_read_the_input_read_the_output(ranker, tmp_path, name, h
 
     out = rtezoo.label(ranker, data, out=tmp_path / name, verbose=False, **reading)
 
-    examples = ranking.read(out, "train", **reading)
+    examples = RANKING.read(out, "train", **reading)
     assert list(examples.pairs()) == [("Why?", "Because."), ("Why?", "No.")]
     assert examples.targets.tolist() == [1, 0] and np.isfinite(examples.teacher).all()
 
@@ -184,7 +184,7 @@ def test_the_flags_that_read_the_input_read_the_output(ranker, tmp_path, name, h
 def test_an_faqs_answers_stay_right_and_its_new_ones_unlabelled(ranker, tmp_path, columns):
     given = {"out": tmp_path / "a.jsonl", "augment": 30, "vectors": VECTORS, "columns": columns}
 
-    examples = ranking.read(
+    examples = RANKING.read(
         rtezoo.label(ranker, sample("faq", 10), **given), "train", columns=columns
     )
 

@@ -9,7 +9,7 @@ import tensorflow as tf
 from tensorflow.core.protobuf import saved_model_pb2
 
 import rtezoo
-from tests.support import PAIRS, in_fresh_process, keyed_vectors, tiny
+from tests.support import PAIRS, in_fresh_process, keyed_vectors, main_output, tiny
 
 # Beside TensorFlow's own ops, those of tensorflow-text that we use. Serving links both.
 TEXT_OPS = {"CaseFoldUTF8", "TFText>WhitespaceTokenizeWithOffsetsV2"}
@@ -86,7 +86,7 @@ def test_three_loaders_and_the_warm_up_work_without_rtezoo(exports):
 
     assert set(foreign) == TEXT_OPS
     for (run, _), (outputs, _) in zip(exports, results, strict=True):
-        np.testing.assert_allclose(outputs, [run.decide(PAIRS)[0]] * 3, atol=1e-5)
+        np.testing.assert_allclose(outputs, [main_output(run, PAIRS)] * 3, atol=1e-5)
     default = "serving_default"
     assert [warmed for _, warmed in results] == [["embed", default], ["rank", default], [default]]
 

@@ -189,7 +189,9 @@ def vectors(model, ids):
 
 
 def logits(model, premise, hypothesis):
-    p, h, empty = (model.word_ids([t]).values.numpy().tolist() for t in (premise, hypothesis, ""))
+    p, h, empty = (
+        model.preprocessor.ids([t]).values.numpy().tolist() for t in (premise, hypothesis, "")
+    )
     if model.name == "fast_align":
         return towers(model, model.classifier, p, h)[0]
     options = vars(model.options)

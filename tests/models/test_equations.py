@@ -93,7 +93,7 @@ def test_pairs_of_any_lengths_are_aligned_as_if_alone(training):
 
 def test_fast_align_shows_its_alignment():
     model = tiny("fast_align", towers=2)
-    ids = (model.word_ids([text]).values.numpy().tolist() for text in PAIRS[1])
+    ids = (model.preprocessor.ids([text]).values.numpy().tolist() for text in PAIRS[1])
 
     grid = rtezoo.Run(model).explain(*PAIRS[1]).grid
 

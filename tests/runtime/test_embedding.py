@@ -31,6 +31,7 @@ def test_the_command_writes_a_vector_for_each_line_or_row_in_order(
             f"--model={trained.path}",
             f"--data={tmp_path / name}",
             f"--out={tmp_path}/x.npy",
+            "--overwrite",
         )
         np.testing.assert_allclose(np.load(tmp_path / "x.npy"), trained.embed(lines), atol=1e-6)
 
@@ -39,7 +40,7 @@ def test_a_refusal_says_why_and_leaves_no_file(command, trained, lexical, tmp_pa
     (tmp_path / "a.txt").write_text("fine\n" + "word " * 5000)
     given = f"--data={tmp_path}/a.txt", f"--out={tmp_path}/x.npy"
 
-    assert "reads both sentences" in command("embed", f"--model={lexical.path}", *given, fails=True)
+    assert "by itself" in command("embed", f"--model={lexical.path}", *given, fails=True)
     assert "a.txt:2: A text is longer" in command(
         "embed", f"--model={trained.path}", *given, fails=True
     )

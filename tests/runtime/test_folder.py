@@ -1,14 +1,14 @@
 import itertools
 import json
+import os
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import rtezoo
 from rtezoo import RunError
-from rtezoo.runtime import folder
+from rtezoo.export import saved_model
 from rtezoo.runtime.run_writer import claim
 from tests.support import PAIRS, tiny
 
@@ -44,7 +44,7 @@ def test_a_failed_overwrite_leaves_the_old_run(copy, lexical, monkeypatch):
     def full_disk(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(folder, "export", full_disk)
+    monkeypatch.setattr(saved_model, "export", full_disk)
 
     with pytest.raises(RunError, match="No space left"):
         retrain(copy, overwrite=True)
@@ -54,13 +54,13 @@ def test_a_failed_overwrite_leaves_the_old_run(copy, lexical, monkeypatch):
     )
 
 
-@pytest.mark.parametrize("renames", range(1, 13, 2))
+@pytest.mark.parametrize("renames", range(1, 16, 2))
 def test_a_crash_while_the_runs_change_places_is_mended_by_the_next_claim(
     copy, monkeypatch, renames
 ):
-    rename, count = Path.rename, itertools.count()
+    rename, count = os.rename, itertools.count()
     small = rtezoo.Run(tiny("feature_lr"))
-    monkeypatch.setattr(folder, "export", lambda model, path: path.mkdir())
+    monkeypatch.setattr(saved_model, "export", lambda model, path: path.mkdir())
 
     def dying(source, target):
         if next(count) >= renames:
@@ -68,7 +68,7 @@ def test_a_crash_while_the_runs_change_places_is_mended_by_the_next_claim(
         return rename(source, target)
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit), claim(copy, True) as place:
-        patch.setattr(Path, "rename", dying)
+        patch.setattr(os, "rename", dying)
         small.save_to(place)
     if renames > 1:
         with pytest.raises(RunError, match="is not finished"):

@@ -41,7 +41,6 @@ def test_a_frames_columns_are_taken_by_name(trained):
     [
         (("ab", "cd"), "pairs, but it holds 'ab'"),
         ([("a", "b", "c")], "pairs, but it holds"),
-        ([("a", None)], "Expected a text"),
         ([("a", "word " * (MAX_TOKENS + 1))], "limit of 4,096 tokens"),
     ],
 )
@@ -86,12 +85,8 @@ def test_embeddings_are_the_vectors_that_the_classifier_compares():
 
 
 @pytest.mark.parametrize(
-    ("name", "options", "reason"),
-    [
-        ("inner_attention", {"differentiate": True}, "depends on the other sentence"),
-        ("match_lstm", {}, "reads both sentences together"),
-    ],
+    ("name", "options"), [("inner_attention", {"differentiate": True}), ("match_lstm", {})]
 )
-def test_a_model_without_sentence_vectors_says_why(name, options, reason):
-    with pytest.raises(rtezoo.ConfigError, match=reason):
+def test_a_model_without_sentence_vectors_says_why(name, options):
+    with pytest.raises(rtezoo.ConfigError, match="does not encode each sentence by itself"):
         rtezoo.Run(tiny(name, **options)).embed(["A dog."])

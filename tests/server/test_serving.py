@@ -199,11 +199,7 @@ def test_a_ranker_ranks_and_finishes_a_request_under_way_on_sigterm(ranking_serv
     assert ranking_server.process.wait(30) == 0
 
 
-def test_a_taken_port_or_a_damaged_export_is_refused(command, server, lexical, tmp_path):
-    copy = shutil.copytree(lexical.path, tmp_path / "run")
-    (copy / "saved_model/1/variables/variables.data-00000-of-00001").write_bytes(b"cut")
+def test_a_taken_port_is_refused(command, server, lexical):
+    arguments = f"--model={lexical.path}", f"--port={server.port}"
 
-    assert "Cannot listen" in command(
-        "serve", f"--model={copy}", f"--port={server.port}", fails=True
-    )
-    assert "SavedModel is damaged" in command("serve", f"--model={copy}", "--port=0", fails=True)
+    assert "Cannot listen" in command("serve", *arguments, fails=True)

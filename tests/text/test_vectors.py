@@ -103,6 +103,6 @@ def test_a_built_model_reads_its_words_with_their_frozen_vectors():
     model = rtezoo.build("siamese_bilstm", vocabulary=["Zebra", "DOG"], vectors=keyed, units=4)
 
     assert model.spec.vocabulary == ("dog", "zebra")
-    read = model.embedding(model.word_ids(["Dog"])).expanded().values
+    read = model.embedding(model.preprocessor.ids(["Dog"])).expanded().values
     np.testing.assert_array_equal(read, [keyed["dog"]])
     assert model.embedding.trainable_weights == []

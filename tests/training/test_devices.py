@@ -5,11 +5,8 @@ import pytest
 import tensorflow as tf
 
 import rtezoo
-from rtezoo.config import RankerTraining
-from rtezoo.data.examples import read_examples
-from rtezoo.data.question_tables import read_questions
+from rtezoo import tasks
 from rtezoo.ops.paths import use_path
-from rtezoo.tasks import TASKS
 from rtezoo.training import strategies
 from rtezoo.training.loop.trainer import Trainer
 from tests.support import PAIRS, WORDS, columns, keyed_vectors, sample, tiny
@@ -30,12 +27,11 @@ FAMILIES = {
 def trainer_for(name, strategy="auto", model=None, **options):
     """Nine units in steps of four: the last step leaves one of two replicas empty."""
     model = model or tiny(name, **FAMILIES.get(name, {}))
-    task, is_ranker = TASKS[model.task], model.Fitting is RankerTraining
-    examples = read_questions(sample("faq", 9)) if is_ranker else read_examples(sample("train", 9))
+    rows = sample("train" if model.labels else "faq", 9)
+    examples = tasks.find(model.task).read(rows, "train")
     sgd = {"optimizer": "sgd", "learning_rate": 1, "clip_norm": 0.01, "batch_size": 4}
     fitting = model.Fitting(**sgd | options)
-    parts = task.make_loss(examples, fitting), task.make_batches(examples, model, fitting)
-    return Trainer(model, *parts, fitting, strategies.choose(strategy))
+    return Trainer(model, examples, fitting, strategies.choose(strategy))
 
 
 def change(trainer):

@@ -56,7 +56,7 @@ def test_it_agrees_with_scikit_learn_wherever_there_is_no_tie(members, voting, w
     reference.fit(rows, np.arange(len(DEV)) % 3)
 
     run = rtezoo.vote(members, voting=voting, weights=weights, verbose=False)
-    probabilities, labels = run.decide(DEV_PAIRS)
+    probabilities, labels = map(run.outputs(DEV_PAIRS).get, ("probabilities", "label_id"))
 
     untied = np.diff(np.sort(probabilities))[:, -1] > 1e-5
     assert untied.sum() > 45

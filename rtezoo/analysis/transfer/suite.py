@@ -14,10 +14,10 @@ from rtezoo.analysis.transfer.protocols import Encoded, Scores
 from rtezoo.analysis.transfer.tasks import TASKS, named
 from rtezoo.data.public import senteval
 from rtezoo.errors import ConfigError, DataError
+from rtezoo.progress import bar, log, notices
 from rtezoo.runtime.run import Run, load
 from rtezoo.text.vectors import VectorSource, load_vectors
 from rtezoo.text.vocabulary import count_words
-from rtezoo.training.progress import bar, log, notices
 from rtezoo.training.word_vectors import resolve
 
 Folder = str | os.PathLike[str]
@@ -50,14 +50,14 @@ def transfer(
         verbose: Show progress on standard error.
     """
     if folds < 2:
-        raise ConfigError(f"--folds must be at least 2, but is {folds}.")
+        raise ConfigError(f"`folds` must be at least 2, but is {folds}.")
     run = load(encoder) if isinstance(encoder, str | os.PathLike) else encoder
     if controls and not isinstance(run, Run):
         raise ConfigError("The controls are those of a run. Give one, or leave them out.")
     if (run is None) != (vectors is not None) and not controls:
-        raise ConfigError("Give --model, or --vectors to average, or both with --controls.")
+        raise ConfigError("Give a run, or `vectors` to average, or both with `controls=True`.")
     if isinstance(run, Run):
-        run.model.check_embeds()
+        run.require("embed")
     with notices(verbose):
         examples = read_tasks(data, tasks)
         encoders: dict[str, Any] = {} if run is None else {"": getattr(run, "embed", run)}
@@ -87,7 +87,7 @@ def read_tasks(data: Folder | Sequence[Folder], names: Iterable[str] | None = No
             examples[name] = TASKS[name].read(find)
         except senteval.MissingError as error:
             if wanted:
-                raise DataError(f"{name}: {error}. Add its folder to --data.") from None
+                raise DataError(f"{name}: {error}. Add its folder to `data`.") from None
             missing.append(f"{name}: {error}")
     if not examples:
         raise DataError(

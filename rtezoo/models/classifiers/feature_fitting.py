@@ -14,9 +14,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from rtezoo import formatting
-from rtezoo.models.base import Labelled, Spec
+from rtezoo.models.base import Spec
 from rtezoo.models.classifiers.feature_lr import C_GRID, FeatureLR, LROptions
 from rtezoo.models.classifiers.features import SIMILARITIES, Features, extract
+from rtezoo.models.protocols import Labelled
 from rtezoo.threads import parallel_map
 
 SIMILARITY_SPREAD = 0.3  # About that of a common indicator, so that one step size suits both.
@@ -65,7 +66,7 @@ def _assign(model: FeatureLR, regression: LogisticRegression, scaler: StandardSc
         weights, bias = weights * [-0.5, 0.5], bias * [-0.5, 0.5]
     kernel = weights[:SIMILARITIES] / scaler.scale_[:, None]
     model.linear.set_weights([kernel, bias - scaler.mean_ @ kernel])
-    if model.vocabulary.size:
+    if model.spec.vocabulary:
         model.pattern_weights.assign(weights[SIMILARITIES:])
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -11,8 +10,9 @@ from rtezoo import config
 from rtezoo.config import option
 from rtezoo.evidence import Evidence, Grid
 from rtezoo.layers.base import dense
-from rtezoo.models.base import Labelled, PairModel, Spec
+from rtezoo.models.base import PairModel, Spec
 from rtezoo.models.classifiers.features import SIMILARITIES, FeatureOptions, Features, extract
+from rtezoo.models.protocols import Labelled
 from rtezoo.text.vocabulary import Vocabulary
 
 C_GRID = (0.03, 0.1, 0.3, 1.0)
@@ -27,20 +27,14 @@ class LROptions(FeatureOptions):
     c: float = option(0.0, f"Inverse strength of the L2 penalty; 0 picks from {C_GRID} on dev.")
 
 
-class FeatureLR(PairModel):
-    """Its vocabulary is its patterns. Any other pattern is ignored."""
+class PatternPreprocessor:
+    """Makes `Features` whose patterns are ids."""
 
-    Options = LROptions
-    Fitting = config.ClassWeighting
+    def __init__(self, patterns: Sequence[str], options: FeatureOptions) -> None:
+        self.vocabulary, self.options = Vocabulary(patterns), options
+        self.tables = self.vocabulary.tables
 
-    def __init__(self, options: LROptions, spec: Spec) -> None:
-        super().__init__(options, spec)
-        self.vocabulary = Vocabulary(spec.vocabulary)
-        shape = len(spec.vocabulary) or _BUCKETS, len(spec.labels)
-        self.pattern_weights = self.add_weight(shape, "zeros", name="pattern_weights")
-        self.linear = dense(SIMILARITIES, len(spec.labels))
-
-    def preprocess(self, first: tf.Tensor, second: tf.Tensor) -> Features:
+    def __call__(self, first: tf.Tensor, second: tf.Tensor) -> Features:
         features = extract(first, second, self.options)
         ids = self.vocabulary(features.patterns)
         if not self.vocabulary.size:
@@ -50,6 +44,20 @@ class FeatureLR(PairModel):
             patterns=tf.gather(ids, known), rows=tf.gather(features.rows, known)
         )
 
+
+class FeatureLR(PairModel):
+    """Its vocabulary is its patterns. Any other pattern is ignored."""
+
+    Options = LROptions
+    Fitting = config.ClassWeighting
+
+    def __init__(self, options: LROptions, spec: Spec) -> None:
+        super().__init__(options, spec)
+        self.preprocessor = PatternPreprocessor(spec.vocabulary, options)
+        shape = len(spec.vocabulary) or _BUCKETS, len(spec.labels)
+        self.pattern_weights = self.add_weight(shape, "zeros", name="pattern_weights")
+        self.linear = dense(SIMILARITIES, len(spec.labels))
+
     def network(self, batch: Features, training: bool = False) -> tf.Tensor:
         weights = tf.gather(self.pattern_weights, batch.patterns)
         count = tf.shape(batch.similarities)[0]
@@ -57,14 +65,11 @@ class FeatureLR(PairModel):
             weights, batch.rows, count
         )
 
-    def lookup_tables(self) -> list[Any]:
-        return self.vocabulary.tables
-
     def evidence(self, batch: Features, tokens: Sequence[list[str]], label: int) -> Evidence | None:
         ids = batch.patterns.numpy()
         weights = np.vstack([tf.gather(self.pattern_weights, ids), self.linear(batch.similarities)])
         leads = (weights - weights.mean(axis=1, keepdims=True)) / self.spec.temperature
-        best = np.argsort(-np.abs(leads[:-1, label]))[: _EXPLAINED if self.vocabulary.size else 0]
+        best = np.argsort(-np.abs(leads[:-1, label]))[: _EXPLAINED if self.spec.vocabulary else 0]
         rest = np.delete(leads[:-1], best, axis=0)
         names = [self.spec.vocabulary[n] for n in ids[best]]
         names += [f"({len(rest)} other patterns)", "(similarities and bias)"]
@@ -74,7 +79,7 @@ class FeatureLR(PairModel):
         )
 
     def strongest_patterns(self, top: int) -> dict[str, list[tuple[str, float]]]:
-        weights = self.pattern_weights.numpy()[: self.vocabulary.size]
+        weights = self.pattern_weights.numpy()[: len(self.spec.vocabulary)]
         leads = (weights - weights.mean(axis=1, keepdims=True)).T
         return {
             label: [(self.spec.vocabulary[i], float(lead[i])) for i in np.argsort(-lead)[:top]]

@@ -18,7 +18,7 @@ from rtezoo import config
 from rtezoo.config import option
 from rtezoo.errors import ConfigError
 from rtezoo.ops.sequences import Sequences
-from rtezoo.text.english import is_content_word, stem
+from rtezoo.text.english import FUNCTION_WORDS
 from rtezoo.text.tokenizer import tokenize
 
 BLEU_ORDER = 4
@@ -73,7 +73,7 @@ def extract(premise: tf.Tensor, hypothesis: tf.Tensor, options: FeatureOptions) 
     texts = tf.reshape(tf.stack([premise, hypothesis], axis=1), [-1])
     tokens = Sequences(*tokenize(texts, options.truncate))
     words, word_of = tf.unique(tokens.values)
-    content = tf.gather(is_content_word(words), word_of)
+    content = tf.gather(_is_content_word(words), word_of)
     if options.stem:
         word_of = tf.gather(tf.unique(stem(words)).idx, word_of)
     grams = _count_grams(tokens.like(word_of))
@@ -182,3 +182,15 @@ def _leading(most: int, texts: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, .
 def _where(mask: tf.Tensor, *columns: tf.Tensor) -> tuple[tf.Tensor, ...]:
     places = tf.where(mask)[:, 0]
     return tuple(tf.gather(column, places) for column in columns)
+
+
+def _is_content_word(words: tf.Tensor) -> tf.Tensor:
+    """`english.is_content_word`, inside a graph."""
+    return ~tf.strings.regex_full_match(words, "|".join([*sorted(FUNCTION_WORDS), r"[^\pL\pN]+"]))
+
+
+def stem(words: tf.Tensor) -> tf.Tensor:
+    """Drops inflections, so that runs and running, or ride and rides, are spelled alike."""
+    words = tf.strings.regex_replace(words, r"^([a-z]{3,}?)(?:ing|ed|es|s|e)$", r"\1")
+    doubled = r"(?:(b)b|(d)d|(g)g|(l)l|(m)m|(n)n|(p)p|(s)s|(t)t)$"
+    return tf.strings.regex_replace(words, doubled, r"\1\2\3\4\5\6\7\8\9")

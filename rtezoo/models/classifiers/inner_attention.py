@@ -12,13 +12,13 @@ from typing import Any, Literal
 
 import tensorflow as tf
 
-from rtezoo.config import option
+from rtezoo.config import EMPTY, option
 from rtezoo.evidence import Evidence
 from rtezoo.layers.pooling import AttentionPool, MeanPool, Pool
 from rtezoo.layers.recurrent import LSTM, Bidirectional
+from rtezoo.models.base import Spec
 from rtezoo.models.classifiers.siamese import Encoder, SiameseModel, SiameseOptions
 from rtezoo.ops.sequences import Pairs, Sequences, shared_tokens
-from rtezoo.text.tokenizer import EMPTY
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,10 @@ class AttentionOptions(LiuOptions):
 class SiameseBiLSTM(SiameseModel):
     Options = LiuOptions
 
+    def __init__(self, options: LiuOptions, spec: Spec) -> None:
+        super().__init__(options, spec)
+        self.encodes_apart = not options.differentiate
+
     def make_encoder(self, options: LiuOptions) -> Encoder:
         bilstm = Bidirectional(LSTM, options.vector_size, options.units)
         return Encoder(bilstm, self.make_pool(options, bilstm.width))
@@ -56,11 +60,6 @@ class SiameseBiLSTM(SiameseModel):
     def evidence(self, batch: Pairs, tokens: Sequence[list[str]], label: int) -> Evidence | None:
         return None if self._rewrites_input else super().evidence(batch, tokens, label)
 
-    def why_no_embeddings(self) -> str | None:
-        if self.options.differentiate:
-            return "with differentiate=true, each sentence's vector depends on the other sentence"
-        return None
-
     @property
     def _rewrites_input(self) -> bool:
         options = self.options
@@ -70,7 +69,7 @@ class SiameseBiLSTM(SiameseModel):
         self, premise: Sequences, hypothesis: Sequences
     ) -> tuple[Sequences, Sequences]:
         if self.options.differentiate:
-            empty = self.vocabulary(tf.constant(EMPTY))
+            empty = self.preprocessor.vocabulary(tf.constant(EMPTY))
             sides = zip((premise, hypothesis), shared_tokens(premise, hypothesis), strict=True)
             rests = [side.keep(~shared) for side, shared in sides]
             premise, hypothesis = (rest.prepend(empty, rest.lengths == 0) for rest in rests)

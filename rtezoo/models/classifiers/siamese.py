@@ -49,6 +49,7 @@ class SiameseModel(WordModel):
     """
 
     Options = SiameseOptions
+    encodes_apart = True
 
     def __init__(self, options: SiameseOptions, spec: Spec) -> None:
         super().__init__(options, spec)
@@ -87,9 +88,5 @@ class SiameseModel(WordModel):
         first, second = (side.numpy().tolist() for side in sides)
         return Evidence("Each word's share of its sentence's vector", first, second)
 
-    def why_no_embeddings(self) -> str | None:
-        return None
-
     def embed(self, texts: tf.Tensor) -> tf.Tensor:
-        self.check_embeds()
-        return self.encoder(self.embedding(self.word_ids(texts)))
+        return self.encoder(self.embedding(self.preprocessor.ids(texts)))

@@ -5,9 +5,9 @@ hard   p = Σ_i w_i onehot(argmax p_i); a tie goes to the soft score, then to la
 """
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import keras
 import tensorflow as tf
@@ -17,6 +17,7 @@ from rtezoo.config import option
 from rtezoo.evidence import Evidence, Grid
 from rtezoo.models.base import PairModel, Spec
 from rtezoo.text.labels import label_places
+from rtezoo.text.preprocessors import RawText
 
 _TIE = 1e-6  # Shares this close are equal but for rounding: 0.1 + 0.2 against 0.3.
 _SMALLEST = 1e-30
@@ -32,54 +33,53 @@ class VoteOptions(config.Options):
 class Vote(PairModel):
     """Combines `members`, which share a label set. Its label order is the first member's."""
 
+    Options = VoteOptions
+
     def __init__(self, options: VoteOptions, members: Sequence[PairModel]) -> None:
         super().__init__(options, Spec(registry.VOTE, members[0].labels))
         self.members = list(members)
+        self.preprocessor = RawText([t for each in members for t in each.preprocessor.tables])
 
     @property
     def truncates(self) -> bool:
         return all(member.truncates for member in self.members)
 
-    def preprocess(self, first: tf.Tensor, second: tf.Tensor) -> dict[str, tf.Tensor]:
-        return dict(zip(self.fields, (first, second), strict=True))
+    def network(self, batch: tuple[tf.Tensor, tf.Tensor], training: bool = False) -> tf.Tensor:
+        return tf.math.log(tf.maximum(self.infer(*batch)["probabilities"], _SMALLEST))
 
-    def network(self, batch: Mapping[str, tf.Tensor], training: bool = False) -> tf.Tensor:
-        return tf.math.log(tf.maximum(self.decide(batch)[0], _SMALLEST))
-
-    def decide(self, inputs: Mapping[str, tf.Tensor]) -> tuple[tf.Tensor, tf.Tensor]:
-        soft = hard = 0.0
-        for member, weight in zip(self.members, self.options.weights, strict=True):
-            probabilities, label = member.decide(inputs)
-            order = label_places(self.labels, member.labels)
-            soft += weight * tf.gather(probabilities, order, axis=1)
-            hard += weight * tf.gather(tf.one_hot(label, len(order)), order, axis=1)
+    def infer(self, first: tf.Tensor, second: tf.Tensor) -> dict[str, tf.Tensor]:
+        votes = list(zip(self.options.weights, self._votes(first, second), strict=True))
+        soft = tf.add_n([w * p for w, (p, _) in votes])
         if self.options.temperature != 1:
             soft = tf.nn.softmax(tf.math.log(soft) / self.options.temperature)
-        if self.options.voting == "soft":
-            return tf.minimum(soft, 1.0), tf.argmax(soft, axis=1)
-        leading = hard >= tf.reduce_max(hard, axis=1, keepdims=True) - _TIE
-        return tf.minimum(hard, 1.0), tf.argmax(tf.where(leading, soft, -1.0), axis=1)
+        shares = soft
+        if self.options.voting == "hard":
+            shares = tf.add_n([w * chosen for w, (_, chosen) in votes])
+            soft = tf.where(shares >= tf.reduce_max(shares, 1, keepdims=True) - _TIE, soft, -1.0)
+        return {"probabilities": tf.minimum(shares, 1.0), "label_id": tf.argmax(soft, axis=1)}
+
+    def _votes(self, first: tf.Tensor, second: tf.Tensor) -> Iterator[list[tf.Tensor]]:
+        """Yields each member's probabilities, and its label one-hot, in the vote's label order."""
+        for member in self.members:
+            outputs, order = member.infer(first, second), label_places(self.labels, member.labels)
+            vote = outputs["probabilities"], tf.one_hot(outputs["label_id"], len(order))
+            yield [tf.gather(part, order, axis=1) for part in vote]
 
     def evidence(self, batch: Any, tokens: Sequence[list[str]], label: int) -> Evidence | None:
         members = zip(self.members, self.options.weights, strict=True)
         names = [f"{member.name} (weight {weight:.2f})" for member, weight in members]
-        votes = [
-            member.decide(batch)[0].numpy()[0, label_places(self.labels, member.labels)]
-            for member in self.members
-        ]
-        grid = Grid(names, self.labels, [vote.tolist() for vote in votes])
+        grid = Grid(names, self.labels, [p[0].numpy().tolist() for p, _ in self._votes(*batch)])
         return Evidence(f"The members' probabilities, in a {self.options.voting} vote", grid=grid)
 
     def count_own_params(self) -> int:
         return sum(member.count_own_params() for member in self.members)
 
-    def lookup_tables(self) -> list[Any]:
-        return [table for member in self.members for table in member.lookup_tables()]
-
-    def why_no_embeddings(self) -> str:
-        return "its members each have their own, so ask one of them"
-
     def get_config(self) -> dict[str, Any]:
         members = [keras.saving.serialize_keras_object(member) for member in self.members]
         options = dataclasses.asdict(self.options)
         return {"name": self.name, "labels": self.labels, "options": options, "members": members}
+
+    @classmethod
+    def from_own_config(cls, config: Mapping[str, Any]) -> Self:
+        members = [*map(keras.saving.deserialize_keras_object, config["members"])]
+        return cls(VoteOptions(**config["options"]), members)

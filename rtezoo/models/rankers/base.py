@@ -1,7 +1,6 @@
 """What all rankers share: a network's score of each pair, joined by scores of shared words."""
 
 import dataclasses
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -63,7 +62,7 @@ class Ranker(WordModel):
     def adapt(self, answers: Sequences) -> None:
         """Takes from the training answers' ids the word statistics that the `bm25` option needs."""
         if self.options.bm25:
-            counted = is_content_word(tf.constant(self.spec.vocabulary, tf.string))
+            counted = tf.constant([*map(is_content_word, self.spec.vocabulary)], tf.bool)
             self.bm25.adapt(answers, counted)
 
     def match(self, words: Words, batch: Pairs, training: bool) -> Reading:
@@ -94,11 +93,8 @@ class Ranker(WordModel):
     def network(self, batch: Pairs, training: bool = False) -> tf.Tensor:
         return tf.reduce_mean(self.read(batch, training).scores, axis=0)
 
-    def decide(self, inputs: Mapping[str, tf.Tensor]) -> tuple[tf.Tensor, ...]:
-        return (self(inputs),)
-
-    def why_no_embeddings(self) -> str:
-        return "it is trained to rank answers, so use `rank`"
+    def infer(self, first: tf.Tensor, second: tf.Tensor) -> dict[str, tf.Tensor]:
+        return {"score": self({"question": first, "answer": second})}
 
     def compute_output_spec(self, *args: object, **kwargs: object) -> keras.KerasTensor:
         return keras.KerasTensor((None,))

@@ -41,7 +41,6 @@ class CosineRanker(Ranker):
     """A subclass supplies `read_answers`."""
 
     Options = CosineOptions
-    has_attention = True
     parallel_batches = 1  # Its batches are small, and its two directions already run side by side.
 
     def __init__(self, options: CosineOptions, spec: Spec) -> None:
@@ -86,9 +85,15 @@ class CosineRanker(Ranker):
             return tf.sigmoid(dots(x, y) + 1) / (1 + tf.sqrt(dots(x - y, x - y) + 1e-12))
         return dots(tf.math.l2_normalize(x, axis=1), tf.math.l2_normalize(y, axis=1))
 
-    def evidence(self, batch: Pairs, tokens: Sequence[list[str]], label: int) -> Evidence | None:
+
+class AttentiveRanker(CosineRanker):
+    """A ranker whose `read_answers` weighs the answer's words."""
+
+    def attention_weights(self, batch: Pairs) -> Sequences:
         attention = self.read(batch).attention
-        if attention is None:
-            return None
-        weights = attention.values.numpy().tolist()
+        assert attention is not None
+        return attention
+
+    def evidence(self, batch: Pairs, tokens: Sequence[list[str]], label: int) -> Evidence:
+        weights = self.attention_weights(batch).values.numpy().tolist()
         return Evidence("The question's attention to each word of the answer", second=weights)

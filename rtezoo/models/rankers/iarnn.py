@@ -17,7 +17,12 @@ from rtezoo.config import option
 from rtezoo.layers.base import dense, unit_norm
 from rtezoo.layers.pooling import AttentionPool, weighted
 from rtezoo.models.base import Spec
-from rtezoo.models.rankers.cosine import CosineOptions, CosineRanker, EncodedQuestions
+from rtezoo.models.rankers.cosine import (
+    AttentiveRanker,
+    CosineOptions,
+    CosineRanker,
+    EncodedQuestions,
+)
 from rtezoo.ops.sequences import Sequences, Words, softmax
 
 
@@ -27,8 +32,6 @@ class OccamOptions(CosineOptions):
 
 
 class GRURanker(CosineRanker):
-    has_attention = False
-
     def read_answers(
         self, words: Words, answers: tf.Tensor, asked: EncodedQuestions, training: bool
     ) -> tuple[tf.Tensor, None]:
@@ -37,7 +40,7 @@ class GRURanker(CosineRanker):
         return tf.gather(self.pool(states), answer_of), None
 
 
-class OARNN(CosineRanker):
+class OARNN(AttentiveRanker):
     def __init__(self, options: CosineOptions, spec: Spec) -> None:
         super().__init__(options, spec)
         self.attention = AttentionPool(self.gru.width, start=unit_norm())
@@ -51,7 +54,7 @@ class OARNN(CosineRanker):
         return weighted(states, scores), states.like(softmax(scores[:, 0], states.rows))
 
 
-class WeighingRanker(CosineRanker):
+class WeighingRanker(AttentiveRanker):
     """A ranker that gives each word of the answer a weight of its own, between 0 and 1."""
 
     Options = OccamOptions
@@ -99,8 +102,6 @@ class IARNNContext(WeighingRanker):
 
 
 class IARNNGate(CosineRanker):
-    has_attention = False
-
     def __init__(self, options: CosineOptions, spec: Spec) -> None:
         super().__init__(options, spec)
         # Each holds one direction's M_qz and M_qf, side by side.

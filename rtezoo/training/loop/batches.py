@@ -1,41 +1,31 @@
 """Examples to training batches with tf.data: tokenise once, then shuffle, batch and prefetch."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from rtezoo.data.examples import Examples
+from rtezoo.ops.devices import untuned
 from rtezoo.ops.sequences import Pairs, Sequences
+from rtezoo.tasks.objective import Batch
+from rtezoo.tasks.sampling import FIRST, SECOND, Sampler
 from rtezoo.text.vocabulary import in_chunks
-from rtezoo.threads import untuned
 
 _BATCHES_SORTED_TOGETHER = 32
 _SMALLEST_AUTOMATIC_BATCH = 8
-
-
-class Batch(NamedTuple):
-    """A part of a step. `size` counts the units of the whole step.
-
-    `targets` and `teacher` are as in `Examples`, but with no teacher the second has no columns.
-    """
-
-    pairs: Pairs
-    targets: tf.Tensor
-    size: tf.Tensor
-    teacher: tf.Tensor
 
 
 class Batches:
     """The training pairs as word ids, from which each epoch's batches are cut.
 
     Attributes:
-        size: How many units an epoch deals out. Here a unit is a pair.
+        size: How many units an epoch deals out.
         pairs: How many pairs the latest epoch holds.
 
     Args:
         examples: The pairs.
+        sampler: Gives each epoch's units.
         word_ids: Turns a string tensor into `Sequences` of ids.
         batch_size: Units per step, over all replicas.
         min_steps: Small data gets smaller batches, for this many steps an epoch.
@@ -46,6 +36,7 @@ class Batches:
     def __init__(
         self,
         examples: Examples,
+        sampler: Sampler,
         word_ids: Callable[[tf.Tensor], Sequences],
         *,
         batch_size: int,
@@ -54,7 +45,7 @@ class Batches:
         bucket: bool = False,
     ) -> None:
         self._most, self._min_steps, self.seed, self.bucket = batch_size, min_steps, seed, bucket
-        self.size = self.pairs = len(examples)
+        self.sampler, self.size, self.pairs = sampler, sampler.size, len(examples)
         with tf.device("CPU"):
             chunks = in_chunks(word_ids, examples.texts)
             self._ids = Sequences(*(tf.concat(part, 0) for part in zip(*chunks, strict=True)))
@@ -63,8 +54,6 @@ class Batches:
             self._teacher = tf.pad(
                 tf.constant(answers, tf.float32), [[1, 0], [0, 0]], "CONSTANT", np.nan
             )
-        answer = np.arange(1, len(examples) + 1, dtype=np.int32)
-        self._rows = np.column_stack([examples.first, examples.second, examples.targets, answer])
 
     @property
     def batch_size(self) -> int:
@@ -88,11 +77,12 @@ class Batches:
         An element holds `parallel_batches` batches. Every unit is in exactly one, and a batch
         of the last, short step may be empty.
         """
-        rows, sizes = self.units(number)
+        rows, sizes = self.sampler.units(number)
+        order = self.order(number, rows, sizes)
         self.pairs = len(rows)
         with tf.device("CPU"):
-            units = Sequences(tf.constant(rows), tf.constant(sizes, tf.int32))
-            starts = units.starts
+            units = Sequences(tf.constant(rows), tf.constant(sizes[order], tf.int32))
+            starts = tf.constant((sizes.cumsum() - sizes)[order], tf.int32)
 
         @tf.autograph.experimental.do_not_convert
         def cut(count: tf.Tensor) -> tuple[Batch, ...]:
@@ -106,13 +96,6 @@ class Batches:
     def ids(self, texts: np.ndarray | tf.Tensor) -> Sequences:
         """Returns the word ids of the examples' texts with these numbers."""
         return _take(self._ids, self._starts, texts)
-
-    def units(self, number: int) -> tuple[np.ndarray, np.ndarray]:
-        """Returns epoch `number`'s rows, and how many each unit has.
-
-        A row is (first, second, target, the pair's number from 1, or 0 if it was not given).
-        """
-        return self._rows[self.order(number)], np.ones(self.size, np.int32)
 
     @tf.function(autograph=False, reduce_retracing=True)
     def _cut(
@@ -135,12 +118,13 @@ class Batches:
         pairs = Pairs(self.ids(distinct), *tf.split(index, 2))
         return Batch(pairs, targets, size, tf.gather(self._teacher, numbers))
 
-    def order(self, number: int) -> np.ndarray:
+    def order(self, number: int, rows: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """Returns the units' numbers as epoch `number` reads them."""
         random = np.random.default_rng([self.seed, number])
         order = random.permutation(self.size)
         if self.bucket:
-            lengths = self._ids.lengths.numpy()[self._rows[:, :2]].max(axis=1)
+            lengths = self._ids.lengths.numpy()[rows[:, [FIRST, SECOND]]].max(axis=1)
+            lengths = np.maximum.reduceat(lengths, sizes.cumsum() - sizes)
             window = np.arange(self.size) // (self.batch_size * _BATCHES_SORTED_TOGETHER)
             order = order[np.lexsort((lengths[order], window))]
             whole = self.size - self.size % self.batch_size

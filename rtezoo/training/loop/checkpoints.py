@@ -9,15 +9,18 @@ import threading
 import time
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from rtezoo.errors import RunError
-from rtezoo.runtime.run_writer import Destination
-from rtezoo.training.progress import log
+from rtezoo.progress import log
+from rtezoo.runtime.run_writer import RunWriter
 from rtezoo.training.strategies import from_chief
+
+_DAMAGED = (ValueError, KeyError, EOFError, zipfile.BadZipFile)
 
 
 class State(NamedTuple):
@@ -28,7 +31,7 @@ class State(NamedTuple):
 
 
 class Checkpoint:
-    """Keeps a training's `State`, if this process has a `destination` to write to.
+    """Keeps a training's `State`, if this process has a `writer` to write to.
 
     Args:
         identity: The model, settings and data, by name. Only the same ones resume.
@@ -37,12 +40,12 @@ class Checkpoint:
 
     def __init__(
         self,
-        destination: Destination | None = None,
+        writer: RunWriter | None = None,
         identity: Mapping[str, Any] | None = None,
         seconds: float = 0,
     ) -> None:
-        self.destination, self.seconds = destination, seconds
-        self.path = destination.checkpoint if destination else None
+        self.writer, self.seconds = writer, seconds
+        self.path = writer.checkpoint if writer else None
         self.identity = json.loads(json.dumps(identity or {}))
         self.signal = 0  # One that has asked this process to stop.
         self._saved_at = time.monotonic()
@@ -93,19 +96,26 @@ class Checkpoint:
             signal.raise_signal(self.signal)
 
     def _resumable(self) -> bytes:
-        if self.destination is None or not self.destination.checkpoint.exists():
+        if self.writer is None or not self.writer.checkpoint.exists():
             return b""
-        content = self.destination.checkpoint.read_bytes()
+        content = self.writer.checkpoint.read_bytes()
         try:
             differences = _differences(_parse(content)[0], self.identity)
             problem = differences and f"it had other data or settings ({differences})"
-        except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+        except _DAMAGED as error:
             problem = f"its checkpoint is damaged ({error})"
         if not problem:
             return content
-        self.destination.check_unused(f", but {problem}")
+        self.writer.check_unused(f", but {problem}")
         log.info(f"Starting afresh over an unfinished run: {problem}.")
         return b""
+
+
+def saved_identity(path: Path) -> dict[str, Any]:
+    """Returns the identity in a checkpoint, or nothing if there is no whole one."""
+    with contextlib.suppress(OSError, *_DAMAGED), np.load(path) as saved:
+        return json.loads(saved["arr_0"].item())["identity"]
+    return {}
 
 
 def _parse(content: bytes) -> tuple[dict[str, Any], State]:

@@ -6,8 +6,8 @@ import keras
 import tensorflow as tf
 
 from rtezoo.models.words import WordModel
-from rtezoo.tasks import Loss
-from rtezoo.training.loop.batches import Batch
+from rtezoo.tasks.objective import Batch
+from rtezoo.training.loop.steps import Loss
 
 _STEPS_TO_GROW = 2000
 

@@ -1,6 +1,6 @@
 """One gradient step over all replicas."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +9,10 @@ import tensorflow as tf
 from rtezoo.config import Training
 from rtezoo.models.words import WordModel
 from rtezoo.ops.paths import current_path, use_path
-from rtezoo.tasks import Loss
-from rtezoo.training.loop.batches import Batch
+from rtezoo.tasks.objective import Batch
 from rtezoo.training.loop.optimizers import OPTIMIZERS, Gradient, descend
+
+Loss = Callable[[WordModel, Batch], tf.Tensor]
 
 _SEEDS_APART = 1_000_003
 

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import math
+import pkgutil
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,18 +12,23 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from rtezoo import tasks
 from rtezoo.config import Training
+from rtezoo.data.examples import Examples
 from rtezoo.errors import RunError
+from rtezoo.models.protocols import Adapts
 from rtezoo.models.words import WordModel
 from rtezoo.ops.paths import current_path
-from rtezoo.tasks import Loss
+from rtezoo.progress import log
+from rtezoo.tasks.objective import Objective
+from rtezoo.text.vocabulary import split_words
 from rtezoo.training.loop.averaging import Average
 from rtezoo.training.loop.batches import Batches
 from rtezoo.training.loop.checkpoints import Checkpoint, State
 from rtezoo.training.loop.precision import LossScale, compute_model, computing_in
 from rtezoo.training.loop.schedule import Schedule
 from rtezoo.training.loop.steps import Stepper
-from rtezoo.training.progress import Advance, Report, log
+from rtezoo.training.report import Advance, Report
 from rtezoo.training.strategies import from_chief
 
 
@@ -42,15 +48,27 @@ class Trainer:
     def __init__(
         self,
         model: WordModel,
-        loss: Loss,
-        batches: Batches,
+        examples: Examples,
         options: Training,
         strategy: tf.distribute.Strategy,
         checkpoint: Checkpoint | None = None,
     ) -> None:
-        self.model, self.batches, self.options, self.strategy = model, batches, options, strategy
+        task = tasks.find(model.task)
+        self.model, self.options, self.strategy = model, options, strategy
+        self.batches = batches = Batches(
+            examples,
+            task.sampler(examples, options, split_words),
+            model.preprocessor.ids,
+            batch_size=options.batch_size,
+            min_steps=options.min_steps,
+            seed=options.seed,
+            bucket=current_path() == "keras",
+        )
+        if isinstance(model, Adapts):
+            model.adapt(batches.ids(np.unique(examples.second)))
+        self.objective: Objective = pkgutil.resolve_name(task.objective)(examples, options)
         self.checkpoint = checkpoint or Checkpoint()
-        loss = computing_in(options.precision, loss)
+        loss = computing_in(options.precision, self.objective)
         self.step = Stepper(
             compute_model(model, strategy, options.precision), loss, options, strategy
         )
@@ -62,10 +80,10 @@ class Trainer:
             min(model.parallel_batches, batches.batch_size) if current_path() == "packed" else 1
         )
 
-    def fit(self, watch: Callable[[], dict[str, float]], report: Report) -> list[dict[str, Any]]:
+    def fit(self, validate: Callable[[], dict[str, float]], report: Report) -> list[dict[str, Any]]:
         """Trains until the schedule ends, leaves the best weights, and returns the history.
 
-        `watch` returns what to record after an epoch, with the score to select on as "dev".
+        `validate` returns what to record after an epoch, with the score to select on as "dev".
         """
         if state := self.checkpoint.load(self.strategy):
             self._restore(state)
@@ -78,7 +96,7 @@ class Trainer:
                     loss = self.run_epoch(advance)
                 if loss is None:
                     break
-                self._finish_epoch(loss, watch, report)
+                self._finish_epoch(loss, validate, report)
             if self.checkpoint.signal and self.checkpoint.path:
                 log.info(f"Saved after {self._place()}. The same command resumes from there.")
         if not self.schedule.done:
@@ -116,19 +134,19 @@ class Trainer:
         return tally.loss / size
 
     def _finish_epoch(
-        self, loss: float, watch: Callable[[], dict[str, float]], report: Report
+        self, loss: float, validate: Callable[[], dict[str, float]], report: Report
     ) -> None:
         weights, rate = self._finite(self.average.means or self.variables), self.schedule.rate(0)
         live = [variable.numpy() for variable in self.variables]
         self._show(weights)
-        watched = watch()
+        logs = validate()
         self._show(live)
         # Machines may round differently, and all must stop after the same epoch.
-        watched = json.loads(from_chief(self.strategy, json.dumps(watched).encode()))
-        if improved := self.schedule.finish_epoch(watched["dev"]):
+        logs = json.loads(from_chief(self.strategy, json.dumps(logs).encode()))
+        if improved := self.schedule.finish_epoch(logs["dev"]):
             self.best = weights
         speed = self.batches.pairs / self.tally.seconds
-        result = {"epoch": self.schedule.epoch, "loss": loss, **watched}
+        result = {"epoch": self.schedule.epoch, "loss": loss, **logs}
         self.tally.history.append({**result, "learning_rate": rate, "pairs_per_second": speed})
         self._save()
         report.finish_epoch(self.tally.history[-1], improved)
@@ -184,8 +202,8 @@ class Trainer:
         )
         return RunError(
             f"{fault} at step {self.tally.steps}.{kept} Train again with "
-            f"--set=learning_rate={self.options.learning_rate / 10:g} or a lower clip_norm"
-            + (", and --overwrite." if kept else ".")
+            f"`learning_rate={self.options.learning_rate / 10:g}` or a lower clip_norm"
+            + (", and `overwrite=True`." if kept else ".")
         )
 
     def _place(self) -> str:

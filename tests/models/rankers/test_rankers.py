@@ -8,6 +8,7 @@ from scipy.special import softmax
 from sklearn.metrics.pairwise import cosine_similarity
 
 import rtezoo
+from rtezoo.models.protocols import Attends
 from tests.models.equations import array, towers, vectors
 from tests.support import PAIRS, WORDS, columns, keyed_vectors, tiny
 
@@ -63,7 +64,7 @@ def lexical(model, q, a):
 
 
 def score_and_attention(model, question, answer):
-    q, a = (model.word_ids([text]).values.numpy().tolist() for text in (question, answer))
+    q, a = (model.preprocessor.ids([text]).values.numpy().tolist() for text in (question, answer))
     x, _ = read(model, vectors(model, q))
     marks = np.isin(a, q)[:, None] * array(model.mark) if model.options.mark_shared else 0
     y, alpha = read(model, vectors(model, a) + marks, x)
@@ -86,7 +87,7 @@ def test_a_ranker_computes_its_equations(name, options):
 
     assert np.ptp(scores) > 1e-2
     np.testing.assert_allclose(model(columns(PAIRS, model.fields)), scores, rtol=1e-4, atol=1e-5)
-    if model.has_attention:
+    if isinstance(model, Attends):
         for got, expected in zip(rtezoo.Run(model).attention(PAIRS), alphas, strict=True):
             np.testing.assert_allclose(got, expected, atol=1e-5)
 
@@ -98,7 +99,7 @@ def test_fast_align_ranker_computes_its_equations():
     )
 
     for pair in PAIRS:
-        q, a = (model.word_ids([text]).values.numpy().tolist() for text in pair)
+        q, a = (model.preprocessor.ids([text]).values.numpy().tolist() for text in pair)
         expected.append(towers(model, model.scorer, a, q)[0][0] + lexical(model, q, a))
 
     np.testing.assert_allclose(model(columns(PAIRS, model.fields)), expected, rtol=1e-4, atol=1e-4)

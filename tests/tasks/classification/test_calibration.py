@@ -3,12 +3,12 @@ import pytest
 from scipy.special import softmax
 
 import rtezoo
+from rtezoo.tasks.base import SAMPLE
 from rtezoo.tasks.classification.calibration import (
     calibration_error,
     fit_temperature,
     threshold_for,
 )
-from rtezoo.training.splits import SAMPLE
 from tests.support import PAIRS, columns, sample
 
 

@@ -7,10 +7,10 @@ import tensorflow as tf
 import rtezoo
 from rtezoo.config import RankerTraining
 from rtezoo.data.question_tables import read_questions
-from rtezoo.tasks.ranking import task as ranking
+from rtezoo.tasks.ranking.sampling import QuestionSampler
 from rtezoo.text.bm25 import BM25
-from rtezoo.training.loop.trainer import Trainer
-from tests.support import keyed_vectors, sample, small_options, tiny
+from rtezoo.text.vocabulary import split_words
+from tests.support import keyed_vectors, sample, small_options, tiny, trainer
 
 FAQ = sample("faq")
 ROWS = [
@@ -38,28 +38,19 @@ def test_the_loss_is_each_questions_mean_hinge_and_occam_penalty(hardest):
         pairs = [(question, answer) for answer in answers]
         right, wrong = np.split(run.predict(pairs), [rights])
         hinge = np.maximum(0, 0.5 - right[:, None] + wrong)
-        r_q = model.pool(model.gru(model.embedding(model.word_ids([question])))).numpy()
+        r_q = model.pool(model.gru(model.embedding(model.preprocessor.ids([question])))).numpy()
         n = max((r_q @ model.w_qp.kernel.numpy()).item(), 0.05)
         sums = np.split([alpha.sum() for alpha in run.attention(pairs)], [rights])
         penalty = n * np.mean([side.mean() for side in sums])
         expected.append((hinge.max(axis=1) if hardest else hinge).mean() + penalty)
-    batches = ranking.make_batches(examples, model, options)
-    loss = ranking.make_loss(examples, options)
 
-    trainer = Trainer(model, loss, batches, options, tf.distribute.get_strategy())
-
-    assert trainer.run_epoch() == pytest.approx(np.mean(expected), rel=1e-5)
+    assert trainer(model, examples, options).run_epoch() == pytest.approx(np.mean(expected), 1e-5)
 
 
 def test_huge_scores_give_a_finite_loss_and_finite_weights():
-    model, options, examples = (
-        tiny("gru_ranker", lexical=1e5),
-        RankerTraining(),
-        read_questions(FAQ),
-    )
-    parts = ranking.make_loss(examples, options), ranking.make_batches(examples, model, options)
+    model = tiny("gru_ranker", lexical=1e5)
 
-    loss = Trainer(model, *parts, options, tf.distribute.get_strategy()).run_epoch()
+    loss = trainer(model, read_questions(FAQ), RankerTraining()).run_epoch()
 
     assert max(rtezoo.Run(model).predict(FAQ)) > 1e4
     assert np.isfinite(loss) and all(np.isfinite(weight).all() for weight in model.get_weights())
@@ -70,9 +61,11 @@ def test_negatives_are_a_questions_own_and_then_drawn_anew_and_never_right(hard)
     own = [(FAQ[0][0], "No.", 0), (FAQ[0][0], FAQ[1][1], 1)]
     examples = read_questions([(*row, 1) for row in FAQ] + own)
     options = RankerTraining(negatives=20, hard_negatives=hard)
-    batches = ranking.make_batches(examples, tiny("gru_ranker"), options)
+    sampler = QuestionSampler(examples, options, split_words)
 
-    first, again, second = (batches.draw(number) for number in (0, 0, 1))
+    first, again, second = (
+        np.split(rows, sizes.cumsum()[:-1]) for rows, sizes in map(sampler.units, (0, 0, 1))
+    )
 
     assert np.array_equal(np.vstack(first), np.vstack(again))
     assert not np.array_equal(np.vstack(first), np.vstack(second))
@@ -106,7 +99,7 @@ def test_shuffling_the_rows_changes_nothing(ranker, rows):
 
 def test_bm25_is_lucenes_formula_on_content_words():
     texts = ["the dog dog barks", "a cat", "dog, cat and fish", "Dog?"]
-    bm25 = BM25(texts, np.arange(3))
+    bm25 = BM25(split_words(texts), np.arange(3))
 
     idf, lengths = np.log(1 + 1.5 / 2.5), np.array([3, 1, 3])
     counts = np.array([2, 0, 1])
@@ -118,7 +111,7 @@ def test_bm25_is_lucenes_formula_on_content_words():
 
 def test_the_bm25_option_adds_the_training_answers_formula_outside_training():
     model = tiny("gru_ranker", vocabulary=["the", "dog", "cat"], bm25=0.5)
-    model.adapt(model.word_ids(["the dog dog barks", "a cat", "dog cat fish"]))
+    model.adapt(model.preprocessor.ids(["the dog dog barks", "a cat", "dog cat fish"]))
     inputs = {"question": ["The dog?"] * 2, "answer": ["the dog dog barks", "the cat"]}
 
     added = model(inputs) - model(inputs, training=True)

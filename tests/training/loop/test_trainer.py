@@ -7,14 +7,14 @@ import rtezoo
 from rtezoo.config import ClassifierTraining, Training
 from rtezoo.data.examples import read_examples
 from rtezoo.ops.paths import use_path
-from rtezoo.tasks.classification import task as entailment
+from rtezoo.tasks.sampling import Sampler
 from rtezoo.training import strategies
 from rtezoo.training.loop.averaging import Average
 from rtezoo.training.loop.batches import Batches
 from rtezoo.training.loop.optimizers import OPTIMIZERS
 from rtezoo.training.loop.schedule import Schedule
 from rtezoo.training.loop.trainer import Trainer
-from rtezoo.training.progress import Report
+from rtezoo.training.report import Report
 from tests.support import columns, sample, tiny
 
 ROWS = sample("train", 13)
@@ -23,9 +23,7 @@ EXAMPLES = read_examples(ROWS)
 
 def trainer_for(name="infersent_lstm", strategy=None, **options):
     strategy, options = strategy or tf.distribute.get_strategy(), ClassifierTraining(**options)
-    model = tiny(name)
-    batches = Batches(EXAMPLES, model.word_ids, batch_size=options.batch_size, seed=0)
-    return Trainer(model, entailment.make_loss(EXAMPLES, options), batches, options, strategy)
+    return Trainer(tiny(name), EXAMPLES, options, strategy)
 
 
 def test_one_step_is_the_clipped_gradient_of_the_weighted_mean_loss():
@@ -114,14 +112,12 @@ def test_a_loss_that_is_not_finite_stops_the_training():
 def test_an_epoch_deals_each_pair_out_once_in_an_order_of_its_own(bucket):
     examples = read_examples([(f"{n} " * (n % 5 + 1), "h", n) for n in range(23)])
     model = tiny("infersent_lstm", vocabulary=map(str, range(23)))
-    batches = Batches(examples, model.word_ids, batch_size=4, seed=0, bucket=bucket)
+    batches = Batches(
+        examples, Sampler(examples), model.preprocessor.ids, batch_size=4, seed=0, bucket=bucket
+    )
 
     def seen(epoch, replicas):
-        parts = [
-            part
-            for parallel_batches in batches.epoch(epoch, 2, replicas, of=3)
-            for part in parallel_batches
-        ]
+        parts = [part for step in batches.epoch(epoch, 2, replicas, of=3) for part in step]
         for part in parts:
             np.testing.assert_array_equal(part.pairs.sides()[0].first(), part.targets)
         return [target for part in parts for target in part.targets.numpy().tolist()]
