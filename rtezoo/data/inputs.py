@@ -5,15 +5,18 @@ iterable of rows. A missing value is empty text, as an empty cell of a file is.
 """
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sized
 from typing import Any
+
+import numpy as np
 
 from rtezoo.data.columns import Columns
 from rtezoo.data.layouts import Layout, Pair
-from rtezoo.data.records import python_record, python_rows
+from rtezoo.data.records import field_names, python_record, python_rows
 from rtezoo.data.tables import RowReader, read_rows, read_texts
 from rtezoo.errors import DataError
 from rtezoo.formats.files import local_path
+from rtezoo.formats.frames import as_frame
 
 
 def read_pairs(
@@ -56,3 +59,21 @@ def read_strings(
             yield row
         else:
             yield reader.pair(*python_record(number, row, finder, takes_label=False))[0]
+
+
+def holds_pairs(source: Any, layout: Layout, columns: Mapping[str, str] | None = None) -> bool:
+    """Tells pairs from single texts: they have two columns, or a pair's names among more.
+
+    It looks at the first row, so `source` must not be an iterator.
+    """
+    finder = Columns(columns, layout, labelled=False)
+    if (frame := as_frame(source)) is not None:
+        names = frame.names
+    elif isinstance(source, np.ndarray) and source.ndim == 2:
+        names = range(source.shape[1])
+    else:
+        row = next(iter(python_rows(source, finder)), "")
+        if isinstance(row, str | bytes) or not isinstance(row, Sized):
+            return False
+        names = [*row.keys()] if hasattr(row, "keys") else field_names(row) or range(len(row))
+    return len(names) == 2 or finder.finds_texts([*map(str, names)])

@@ -60,7 +60,7 @@ def python_record(number: int, row: Any, finder: Columns, takes_label: bool = Tr
     if type(row) not in (tuple, list):
         if hasattr(row, "keys"):  # A row of pandas or sqlite3.
             return where, dict(row)
-        if names := _field_names(row):
+        if names := field_names(row):
             if not 0 <= len(names) - len(layout.texts) <= takes_label or finder.finds_texts(names):
                 return where, dict(zip(names, row, strict=True))
             order = finder.implied_order(names[: len(layout.texts)], where)
@@ -84,7 +84,7 @@ def _row_form(layout: Layout) -> str:
     return f"({', '.join(layout.texts)}) pairs" if len(layout.texts) > 1 else "texts"
 
 
-def _field_names(row: Any) -> tuple[str, ...]:
+def field_names(row: Any) -> tuple[str, ...]:
     """Returns the names in a named tuple, a row of Spark, or a row of a structured array."""
     if isinstance(row, np.void):
         return row.dtype.names or ()

@@ -103,13 +103,6 @@ def _is_utf8(path: Path) -> bool:
         return all(line.decode(errors="ignore").encode() == line for line in stream)
 
 
-def check_not_input(out: Path, inputs: Iterable[object]) -> None:
-    """Refuses to write over any of `inputs` that is a file."""
-    for path in (Path(each).expanduser() for each in inputs if isinstance(each, str | os.PathLike)):
-        if out.exists() and path.exists() and out.samefile(path):
-            raise ConfigError(f"--out would replace the input, {path}. Name another file.")
-
-
 def check_output(
     path: str | os.PathLike[str], overwrite: bool, inputs: Iterable[object] = ()
 ) -> Path:

@@ -134,3 +134,17 @@ def test_a_long_text_is_refused_by_file_and_line_unless_it_may_be_cut(command, l
     assert len({tuple(row) for row in cut["probabilities"].numpy()}) == 1
     with pytest.raises(rtezoo.DataError, match="or 1 MiB"):
         lexical.predict([("x" * (MAX_BYTES + 1), "c")])
+
+
+def test_predictions_line_up_with_the_input_and_read_back(command, lexical, tmp_path):
+    pairs = [["@anna A dog runs.", "- A dog runs."], ["", ""], ["It is cold.", " =5 degrees."]]
+    (tmp_path / "in.csv").write_text(delimited([["premise", "hypothesis"], *pairs]))
+
+    for source, out in (("in.csv", "a.csv"), ("a.csv", "b.jsonl")):
+        files = f"--data={tmp_path / source}", f"--out={tmp_path / out}"
+        command("predict", f"--model={lexical.path}", *files)
+
+    rows = [json.loads(line) for line in (tmp_path / "b.jsonl").read_text().splitlines()]
+    assert [[row["premise"], row["hypothesis"]] for row in rows] == pairs
+    assert [row["prediction"] for row in rows] == [row.get("prediction_2", "") for row in rows]
+    assert [bool(row["prediction"]) for row in rows] == [True, False, True]

@@ -75,7 +75,7 @@ def test_the_transformer_turns_pairs_into_features_with_any_run(trained, lexical
     np.testing.assert_allclose(encoded, np.hstack([abs(u - v), u * v]))
     np.testing.assert_allclose(classified, lexical.predict_proba(PAIRS))
     np.testing.assert_allclose(ranked[:, 0], ranker.predict(PAIRS))
-    with pytest.raises(rtezoo.DataError, match="one or two columns"):
+    with pytest.raises(rtezoo.DataError, match="Put it in a list"):
         rtezoo.Embedder(trained).transform("one text")
 
 
