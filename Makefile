@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 SAMPLE := rtezoo/data/sample
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-all lint bench
 
 demo: $(VENV)/.base
 	$(BIN)/rtezoo predict --premise="A dog runs after a ball." --hypothesis="An animal moves."
@@ -14,6 +14,9 @@ demo: $(VENV)/.base
 		--premise="A woman is cooking dinner in the kitchen." --hypothesis="Nobody is cooking."
 
 test: $(VENV)/.dev
+	$(BIN)/pytest -q --numprocesses=2 --dist=worksteal -m "not slow"
+
+test-all: $(VENV)/.dev
 	$(BIN)/pytest -q --numprocesses=2 --dist=worksteal
 
 lint: $(VENV)/.dev

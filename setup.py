@@ -71,11 +71,12 @@ setup(
         "dev": [
             *SERVE,
             "hypothesis",
-            "import-linter",
+            "import-linter>=2.6",
             "mypy",
             "pandas",
             "playwright",
             "pytest",
+            "pytest-timeout",
             "pytest-xdist",
             "pytrec-eval-terrier",
             "ruff",

@@ -3,6 +3,7 @@
 import ast
 import logging
 import re
+import shlex
 from collections.abc import Collection
 
 _ARGUMENT = re.compile(r"`([a-z_]+)(?:=([^`]+))?`")
@@ -33,6 +34,6 @@ class InFlags(logging.Filter):
             value = code  # A placeholder, such as N.
         if isinstance(value, dict):
             value = ",".join(f"{key}:{item}" for key, item in value.items())
-        if name not in self.flags and "set" in self.flags:
+        if name not in self.flags:  # One of a model's options, which only training takes.
             return f"--set={name}={str(value).lower()}"
-        return f"--{name}" if value is True else f"--{name}={value}"
+        return f"--{name}" if value is True else f"--{name}={shlex.quote(str(value))}"

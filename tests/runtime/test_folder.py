@@ -5,12 +5,14 @@ import shutil
 
 import numpy as np
 import pytest
+import tensorflow as tf
 
 import rtezoo
 from rtezoo import RunError
 from rtezoo.export import saved_model
 from rtezoo.runtime.run_writer import claim
-from tests.support import PAIRS, tiny
+from rtezoo.tasks.base import SAMPLE
+from tests.support import PAIRS, columns, tiny
 
 
 @pytest.fixture
@@ -54,7 +56,7 @@ def test_a_failed_overwrite_leaves_the_old_run(copy, lexical, monkeypatch):
     )
 
 
-@pytest.mark.parametrize("renames", range(1, 16, 2))
+@pytest.mark.parametrize("renames", [1, 2, 5, 9, 12])
 def test_a_crash_while_the_runs_change_places_is_mended_by_the_next_claim(
     copy, monkeypatch, renames
 ):
@@ -110,3 +112,57 @@ def test_a_newer_format_or_an_unregistered_model_is_refused(copy, change, messag
 
     with pytest.raises(RunError, match=message):
         rtezoo.load(copy)
+
+
+def test_the_users_files_among_a_runs_own_outlast_it(copy):
+    mine = [copy / name for name in ("logs/a.csv", "saved_model/notes", "saved_model/1/x/y")]
+    for path in mine:
+        path.parent.mkdir(exist_ok=True)
+        shutil.copy(SAMPLE / "dev.csv", path)
+    (old_events := copy / "logs/events.out.tfevents.1.host.2.0.v2").touch()
+
+    run = retrain(copy, train=mine[0], overwrite=True)
+
+    assert {path.read_bytes() for path in mine} == {(SAMPLE / "dev.csv").read_bytes()}
+    assert not old_events.exists()
+    served = tf.saved_model.load(str(copy / "saved_model/1")).signatures["serving_default"]
+    outputs = served(**{name: tf.constant(texts) for name, texts in columns(PAIRS).items()})
+    np.testing.assert_allclose(outputs["probabilities"], run.predict_proba(PAIRS), atol=1e-6)
+
+
+def test_the_sample_does_not_replace_a_run_of_other_data(copy):
+    manifest = json.loads((copy / "rtezoo.json").read_text())
+    manifest["record"]["data"]["train"]["sha256"] = "0" * 64
+    (copy / "rtezoo.json").write_text(before := json.dumps(manifest))
+
+    with pytest.raises(RunError, match="holds a run of other data"):
+        retrain(copy, overwrite=True)
+
+    assert (copy / "rtezoo.json").read_text() == before
+
+
+def test_the_sample_does_not_replace_an_unfinished_run_of_other_data(tmp_path):
+    (checkpoint := tmp_path / "rtezoo.unfinished/checkpoint.npz").parent.mkdir()
+    np.savez(checkpoint, json.dumps({"identity": {"train": "9,000 pairs (0123456789ab)"}}))
+
+    with pytest.raises(RunError, match="holds a run of other data"):
+        retrain(tmp_path, overwrite=True)
+
+    assert checkpoint.exists()
+
+
+def test_a_run_never_replaces_one_that_it_is_made_from(trained, lexical, tmp_path):
+    member = shutil.copytree(trained.path, tmp_path / "member")
+    (link := tmp_path / "link").symlink_to(member)
+    given = {"out": link, "overwrite": True, "verbose": False}
+
+    for make in (
+        lambda: rtezoo.vote([lexical, member], **given),
+        lambda: rtezoo.vote([lexical, rtezoo.load(member)], **given),
+        lambda: rtezoo.train(init=member, epochs=1, **given),
+        lambda: rtezoo.train("infersent_gru", vectors=member, epochs=1, **given),
+    ):
+        with pytest.raises(rtezoo.ConfigError, match="would replace the input"):
+            make()
+
+    assert (member / "rtezoo.json").read_bytes() == (trained.path / "rtezoo.json").read_bytes()

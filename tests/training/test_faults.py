@@ -106,9 +106,8 @@ def test_two_workers_outlive_the_loss_of_one_and_reach_the_weights_of_one_proces
         ):
             workers = [f"127.0.0.1:{each.getsockname()[1]}" for each in (a, b)]
         flags = "--model=infersent_gru", f"--train={data}", f"--dev={data}"
-        tasks = (
-            {"cluster": {"worker": workers}, "task": {"type": "worker", "index": n}} for n in (0, 1)
-        )
+        cluster = {"master": workers[:1], "worker": workers[1:]}
+        tasks = ({"cluster": cluster, "task": {"type": job, "index": 0}} for job in cluster)
         return [
             start(out, options, *flags, TF_CONFIG=json.dumps(task), no_proxy="127.0.0.1")
             for out, task in zip(outs, tasks, strict=True)
