@@ -120,8 +120,14 @@ class Columns:
             if places := next(filter(None, (self._places(role, [u], names) for u in usual)), None):
                 found[role] = _only(role, places, names, where)
             elif self._is_asked_for(role):
-                raise DataError(f"{where}: found no {self.describe(role)} among {_listed(names)}.")
+                found[role] = self.named_place(role, names, where)
         return found
+
+    def named_place(self, role: str, names: Sequence[str], where: str) -> int:
+        """Returns the place of the column that was given for `role`."""
+        if not (places := _named(self.given[role], names)):
+            raise DataError(f"{where}: found no {self.describe(role)} among {_listed(names)}.")
+        return _only(role, places, names, where)
 
     def path(self, role: str, names: Sequence[str]) -> tuple[str, ...]:
         """Returns the keys and indices that lead from the role's column to its value."""

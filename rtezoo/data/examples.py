@@ -5,19 +5,32 @@ import logging
 from array import array
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rtezoo.data.labels import LabelTally
-from rtezoo.data.layouts import PAIRS, TAUGHT_PAIRS
+from rtezoo.data.annotations import Annotations
+from rtezoo.data.labels import mapped
+from rtezoo.data.layouts import PAIRS, SOFT_LABELLED_PAIRS
 from rtezoo.data.soft_labels import TeacherColumns
-from rtezoo.data.tables import Source, describe_sources, prefixes, read_rows, separate, source_name
+from rtezoo.data.splits import Mask
+from rtezoo.data.tables import Source, describe_sources, prefixes, separate, source_name
+from rtezoo.data.triplets import read_pair_rows
 from rtezoo.errors import DataError
-from rtezoo.text.labels import label_key, label_places
+from rtezoo.text.labels import (
+    CONTRADICTION,
+    ENTAILMENT,
+    NEUTRAL,
+    NOT_ENTAILMENT,
+    STANDARD_LABELS,
+    label_key,
+    label_keys,
+    label_places,
+)
 
 _log = logging.getLogger("rtezoo")
+_E = TypeVar("_E", bound="Examples")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +42,17 @@ class Examples:
         first: Each pair's premise, as an index into `texts`.
         second: Each pair's hypothesis, as an index into `texts`.
         labels: The names of the classes.
-        targets: Each pair's class, as an index into `labels`; -1 if only a teacher has answered.
+        targets: Each pair's class, as an index into `labels`; -1 if only a teacher has answered,
+            and `len(labels)` if it is known only to be not entailment.
         skipped: How many unlabelled rows were left out.
         source: The names of the files, without their folders.
         origins: The file and line where each label first stood.
         long_texts: The texts that may have too many tokens, each with its file and line.
         teacher: Any teacher's probabilities, `(pairs, labels)`, NaN where it has not answered.
         augmented: Whether some of the pairs were made from others.
+        two_way: Whether the labels only tell entailment from the rest.
+        codes: The numbers under which a table stored its labels, by `label_key`.
+        other_splits: With a split column's train rows, its "dev" and "test" rows.
     """
 
     texts: list[str] = field(repr=False)
@@ -49,9 +66,26 @@ class Examples:
     long_texts: Mapping[str, str] = field(default_factory=dict, repr=False)
     teacher: NDArray[np.float32] | None = field(default=None, repr=False)
     augmented: bool = False
+    two_way: bool = False
+    codes: Mapping[str, str] = field(default_factory=dict, repr=False)
+    other_splits: Mapping[str, Self] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
         return len(self.targets)
+
+    @property
+    def target_names(self) -> tuple[str, ...]:
+        """What `targets` index: `labels`, and `not_entailment` if some pairs say only that."""
+        return self.labels + (NOT_ENTAILMENT,) * bool((self.targets == len(self.labels)).any())
+
+    def label_sets(self) -> NDArray[np.bool_]:
+        """Marks the labels that are right for each of `target_names`, `(targets, labels)`."""
+        keys = np.array(label_keys(self.labels))
+        return np.vstack([keys[:, None] == keys, keys != ENTAILMENT])[: len(self.target_names)]
+
+    def accepted(self) -> NDArray[np.bool_]:
+        """Marks the labels that are right for each pair, `(pairs, labels)`."""
+        return self.label_sets()[self.targets]
 
     def pairs(self) -> Iterator[tuple[str, str]]:
         """Yields each pair's two sentences."""
@@ -60,7 +94,7 @@ class Examples:
 
     def fingerprint(self) -> str:
         """Returns a SHA-256 of the pairs and their labels, in order, whatever file held them."""
-        texts, labels = _digests(self.texts), _digests(map(label_key, self.labels))
+        texts, labels = _digests(self.texts), _digests(map(label_key, self.target_names))
         digest = hashlib.sha256()
         step = 1 << 16
         for start in range(0, len(self), step):
@@ -86,7 +120,7 @@ class Examples:
         if (has_label := self.targets >= 0).any():
             return replace(self.select(has_label), teacher=None)
         _log.info(f"{self.source} has no labels, so the teacher's choices stand in for them.")
-        return replace(self, targets=self.best_targets(), teacher=None)
+        return replace(self, targets=self.best_targets(), teacher=None, two_way=False)
 
     def count_shared(self, other: "Examples") -> int:
         """Counts the pairs of `other`, a smaller set, that are here too."""
@@ -97,22 +131,37 @@ class Examples:
         return int(np.isin(other.first.astype(np.int64) * len(places) + other.second, ours).sum())
 
     def with_labels(self, labels: Iterable[str]) -> "Examples":
-        """Returns these pairs with `targets` indexing `labels`, matched by name in any case."""
-        labels = tuple(labels)
-        places = label_places(self.labels, labels)
-        new_targets = np.zeros(len(self.labels), np.int32)
-        origins = {}
+        """Returns these pairs with a model's `labels`, matched by name in any spelling.
+
+        Where either side is two-way, all that is not entailment matches.
+        """
+        labels, names = tuple(labels), self.target_names
+        if all(label.isdecimal() for label in labels):
+            names = tuple(self.codes.get(label_key(name), name) for name in names)
+        places, ours, theirs = label_places(names, labels), label_keys(names), label_keys(labels)
+        rest = [n for n, key in enumerate(theirs) if key != ENTAILMENT and ENTAILMENT in theirs]
+        is_two_way_model = {theirs[n] for n in rest} in ({NEUTRAL}, {NOT_ENTAILMENT})
+        is_standard = {*theirs} <= {*STANDARD_LABELS}
+        new_targets = np.zeros(len(names), np.int32)
+        origins, two_way = {}, False
         for target in np.unique(self.targets):
-            label = self.labels[target]
+            label, place = names[target], places[target]
             where = self.origins.get(label, self.source)
-            if (place := places[target]) is None:
+            if rest and ours[target] in STANDARD_LABELS[1:] and (is_standard or place is None):
+                if is_two_way_model:
+                    place, two_way = rest[0], two_way or self.two_way or place is None
+                elif self.two_way or ours[target] == NOT_ENTAILMENT:
+                    place = len(labels) if len(rest) > 1 else rest[0]
+                    two_way = self.two_way
+            if place is None:
                 raise DataError(
                     f"{where}: unknown label {label!r}; expected one of {list(labels)}. Rename it "
-                    f"with --label_map={label}:NAME, or skip its rows with --label_map={label}:-"
+                    f"with {mapped(label, 'NAME')}, or skip its rows with {mapped(label, '-')}."
                 )
             new_targets[target] = place
-            origins[labels[place]] = where
-        return replace(self, labels=labels, targets=new_targets[self.targets], origins=origins)
+            origins[(*labels, NOT_ENTAILMENT)[place]] = where
+        targets = new_targets[self.targets]
+        return replace(self, labels=labels, targets=targets, origins=origins, two_way=two_way)
 
     def hold_out(self, share: float, seed: int) -> tuple[Self, Self]:
         """Splits into train and dev, with about `share` of the pairs in dev.
@@ -124,7 +173,7 @@ class Examples:
         premises, groups = np.unique(self.first, return_inverse=True)
         groups = np.random.default_rng(seed).permutation(len(premises))[groups]
 
-        last_with_label = np.full(len(self.labels), -1)
+        last_with_label = np.full(len(self.target_names), -1)
         np.maximum.at(last_with_label, self.best_targets(), groups)
         is_scored = (self.targets >= 0) | (self.targets < 0).all()
         sizes = np.bincount(groups[is_scored], minlength=len(premises))
@@ -133,7 +182,7 @@ class Examples:
             raise DataError(
                 f"{self.source}: too few pairs ({len(self)}) or distinct premises "
                 f"({len(premises)}) to hold some out and still train on every label. Add more, "
-                "or give a development set with --dev."
+                "or give a development set as `dev`."
             )
         wanted = max(1, round(share * sizes.sum()))
         free = free[sizes[free] <= max(wanted, sizes[free].min())]
@@ -147,9 +196,12 @@ class Examples:
         used = np.zeros(len(self.texts), bool)
         used[first] = used[second] = True
         new_ids = np.cumsum(used, dtype=np.int32) - 1
+        texts = [text for text, keep in zip(self.texts, used, strict=True) if keep]
+        long = self.long_texts
         return replace(
             self,
-            texts=[text for text, keep in zip(self.texts, used, strict=True) if keep],
+            texts=texts,
+            long_texts={text: long[text] for text in texts if text in long} if long else {},
             first=new_ids[first],
             second=new_ids[second],
             targets=self.targets[rows],
@@ -160,66 +212,106 @@ class Examples:
 def read_examples(
     source: Source,
     *,
+    split: str | None = None,
     columns: Mapping[str, str] | None = None,
     label_map: Mapping[Any, Any] | None = None,
     code_page: str | None = None,
-    taught: bool = False,
+    soft_labels: bool = False,
 ) -> Examples:
     """Reads labelled pairs. Unlabelled rows are skipped and counted.
 
     Args:
         source: A path, a list of paths to join, a data frame or rows.
-        columns: Maps `premise`, `hypothesis` or `label` to a column's name or 1-based number.
+        split: The rows to take by a split column: "train", "dev" or "test". By default, all.
+        columns: Maps `premise`, `hypothesis`, `label` or `split` to a column's name or number.
         label_map: Renames labels. A label renamed to `-` is skipped.
         code_page: The files' code page, if they are not in Unicode.
-        taught: Read any teacher's probabilities too. A row that has them needs no label.
+        soft_labels: Read any teacher's probabilities too. A row that has them needs no label.
     """
-    sources = separate(source)
+    sources, layout = separate(source), SOFT_LABELLED_PAIRS if soft_labels else PAIRS
+    read = Annotations(columns, label_map, TeacherColumns() if soft_labels else None)
     ids: dict[str, int] = {}
-    first, second, spellings = array("i"), array("i"), array("i")
-    tally = LabelTally(label_map)
-    ends, long_texts, teacher = [], {}, TeacherColumns()
+    first, second = array("i"), array("i")
     for each, prefix in zip(sources, prefixes(sources), strict=True):
-        layout = TAUGHT_PAIRS if taught else PAIRS
-        for row in read_rows(
+        rows = read_pair_rows(
             each, columns=columns, code_page=code_page, layout=layout, prefix=prefix
-        ):
+        )
+        for row in read.read(prefix + source_name(each), rows):
             first.append(ids.setdefault(row.first, len(ids)))
             second.append(ids.setdefault(row.second, len(ids)))
-            spellings.append(tally.add(row.label or "", row.where))
-            long_texts.update(row.long_texts())
-            if taught:
-                teacher.add(row, tally.is_skipped(row.label))
-        ends.append(len(spellings))
 
-    known = [tally.add(label, where) for label, where in teacher.origins.items()]
-    counts = np.bincount(spellings, minlength=max(known, default=0) + 1)
-    counts[known] += 2 * (counts[known] < 2)  # A label that a teacher has too is no slip.
-    origins, classes = tally.settle(counts.tolist() if spellings else [])
-    targets = np.array(classes, np.int32)[np.asarray(spellings)]
-    answers = teacher.probabilities([classes[spelling] for spelling in known], origins)
-    usable = (targets >= 0) | teacher.answered
-    for each, part in zip(sources, np.split(usable, ends[:-1]), strict=True):
-        if not part.any():
+    usable = (read.has_label | read.has_soft_label) & read.is_pair
+    for name, rows_of_source in read.sources:
+        if not (part := usable[rows_of_source]).any():
             found = f"all {len(part):,} are marked -, -1 or empty" if len(part) else "it is empty"
             raise DataError(
-                f"{source_name(each)}: no labelled rows ({found}). Give labelled pairs; those "
-                "without labels can only be predicted."
+                f"{name}: no labelled rows ({found}). Give labelled pairs; those without labels "
+                "can only be predicted."
             )
-    examples = Examples(
+    unlabelled = Examples(
         texts=list(ids),
         first=np.asarray(first, np.int32),
         second=np.asarray(second, np.int32),
+        labels=(),
+        targets=np.full(len(first), -1, np.int32),
+        skipped=0,
+        source=describe_sources(sources),
+        long_texts=read.long_texts,
+        codes=read.tally.codes,
+    )
+    splits, is_rest = read.splits(split), read.neutral_as_rest()
+    parts = {name: _labelled(unlabelled, read, rows, is_rest) for name, rows in splits.items()}
+    return with_other_splits(parts, split)
+
+
+def with_other_splits(parts: Mapping[str | None, _E], split: str | None) -> _E:
+    """Returns the part that was asked for, holding any others as they are scored."""
+    others = {name: part.without_teacher() for name, part in parts.items() if name != split}
+    return replace(parts[split], other_splits=others)
+
+
+def _labelled(pairs: Examples, read: Annotations, rows: Mask, is_rest: Mask) -> Examples:
+    """Returns the usable pairs among `rows`, with the classes that those rows have."""
+    tally, spellings, has_soft_label = read.tally, read.spellings, read.has_soft_label & rows
+    teacher = read.teacher if has_soft_label.any() else None
+    theirs = [tally.add(*origin) for origin in teacher.origins.items()] if teacher else []
+    counts = np.bincount(spellings[rows], minlength=len(tally.names))
+    counts[theirs] += 2 * (counts[theirs] < 2)  # A label that a teacher has too is no slip.
+    origins, settled = tally.settle(counts.tolist())
+    classes, two_way = np.array(settled, np.int32), False
+    if {*origins} <= {*STANDARD_LABELS} and (NOT_ENTAILMENT in origins or is_rest[rows].any()):
+        is_contradiction = np.array([key == CONTRADICTION for key in tally.keys])
+        two_way = not is_contradiction[spellings[rows]].any()
+        origins, places = _with_two_way_labels(origins)
+        classes = np.array([*places, -1], np.int32)[classes]
+    targets = classes[spellings]
+    if CONTRADICTION in origins and {*origins} <= {*STANDARD_LABELS}:
+        targets[is_rest & rows] = len(origins)
+    usable = rows & (targets >= 0) | has_soft_label
+    examples = replace(
+        pairs,
         labels=tuple(origins),
         targets=targets,
-        skipped=int((~usable).sum()),
-        source=describe_sources(sources),
+        skipped=int((rows & ~usable).sum()),
         origins=origins,
-        long_texts=long_texts,
-        teacher=answers,
-        augmented=teacher.augmented,
+        teacher=teacher.probabilities(classes[theirs].tolist(), origins) if teacher else None,
+        augmented=bool(teacher and teacher.augmented),
+        two_way=two_way,
     )
-    return examples.select(usable) if examples.skipped else examples
+    return examples if usable.all() else examples.select(usable)
+
+
+def _with_two_way_labels(origins: Mapping[str, str]) -> tuple[dict[str, str], list[int]]:
+    """Returns the labels for classes of which some are two-way, and the target of each class.
+
+    There are three if anything, even a teacher, knows contradiction, and otherwise two.
+    """
+    if CONTRADICTION in origins:
+        three = {label: origins.get(label, origins[CONTRADICTION]) for label in STANDARD_LABELS[:3]}
+        return three, [*map(STANDARD_LABELS.index, origins)]
+    rest = NOT_ENTAILMENT if NOT_ENTAILMENT in origins else NEUTRAL
+    two = {label: where for label, where in origins.items() if label in (ENTAILMENT, rest)}
+    return two, [0 if label == ENTAILMENT else len(two) - 1 for label in origins]
 
 
 def _digests(texts: Iterable[str]) -> NDArray[np.uint8]:

@@ -20,6 +20,7 @@ class Layout(NamedTuple):
         id_names: Usual names for each optional id, by its role.
         needs_label: Whether labelled rows must have a label column.
         or_else: How the names of columns begin that may take its place.
+        other_roles: Roles that may have several columns, which the layout's reader finds.
     """
 
     texts: tuple[str, ...]
@@ -28,11 +29,24 @@ class Layout(NamedTuple):
     id_names: Mapping[str, Sequence[str]] = {}
     needs_label: bool = False
     or_else: tuple[str, ...] = ()
+    other_roles: tuple[str, ...] = ()
 
     @property
     def roles(self) -> tuple[str, ...]:
-        return *self.texts, "label", *self.id_names
+        return *self.texts, "label", *self.id_names, *self.other_roles
 
+
+_SPLIT = (
+    "split",
+    "splits",
+    "datasplit",
+    "datasetsplit",
+    "semevalset",
+    "partition",
+    "set",
+    "subset",
+    "fold",
+)
 
 PAIRS = Layout(
     texts=("premise", "hypothesis"),
@@ -58,31 +72,55 @@ PAIRS = Layout(
         ("entailmentlabel", "entailmentjudgment", "isduplicate"),
         ("labels", "gold", "class", "target", "relation", "quality"),
     ),
+    id_names={"split": _SPLIT},
     needs_label=True,
+    other_roles=("negative",),
 )
-TAUGHT_PAIRS = PAIRS._replace(or_else=("teacherp",))
+SOFT_LABELLED_PAIRS = PAIRS._replace(or_else=("teacherp",))
 
 _QUESTION = ("question", "questions", "query")
 _ANSWER = ("answer", "answers", "candidate", "sentence", "passage", "response", "document", "text")
+_POSITIVE = (
+    *("positive", "positives", "pos", "positive1", "pos1", "positivepassage", "positivepassages"),
+    *("positivectxs", "positivedocument", "positivetext", "correctanswer"),
+)
+_LISTS = ("candidates", "passages", "documents", "docs")
+_ANSWER_ID = (
+    *("answerid", "aid", "sentenceid", "passageid", "pid", "docid"),
+    *("docno", "corpusid", "documentid", "candidateid"),
+)
 
 QUESTIONS = Layout(
     texts=("question", "answer"),
-    text_names=tuple(itertools.product(_QUESTION, _ANSWER)),
+    text_names=(
+        *itertools.product(_QUESTION, _ANSWER),
+        *itertools.product((*_QUESTION, "anchor"), (*_POSITIVE, *_LISTS)),
+    ),
     label_names=(
         ("label",),
         ("labels", "relevance", "relevant", "isrelevant", "correct", "iscorrect", "gold", "target"),
     ),
     id_names={
         "question_id": ("questionid", "qid", "queryid"),
-        "answer_id": ("answerid", "aid", "sentenceid", "passageid", "pid", "docid"),
+        "answer_id": _ANSWER_ID,
+        "split": _SPLIT,
     },
+    other_roles=("negative",),
 )
 
 CANDIDATES = Layout(
     texts=("answer",),
     text_names=[(name,) for name in (*_ANSWER, "candidates")],
-    id_names={"answer_id": QUESTIONS.id_names["answer_id"]},
+    id_names={"answer_id": (*_ANSWER_ID, "id")},
 )
+
+QRELS = Layout(
+    texts=("query_id", "corpus_id"),
+    text_names=tuple(itertools.product(QUESTIONS.id_names["question_id"], _ANSWER_ID)),
+    label_names=(("score",), ("relevance",), ("label",)),
+    needs_label=True,
+)
+TEXTS_BY_ID = Layout(texts=("id", "text"), text_names=[("id", "text")])
 
 TEXTS = Layout(
     texts=("text",),

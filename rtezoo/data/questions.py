@@ -52,7 +52,7 @@ class Questions(Examples):
         if len(answerable) < 2:
             raise DataError(
                 f"{self.source}: too few questions with a right answer ({len(answerable)}) to hold "
-                "some out. Add more, or give a development set with --dev."
+                "some out. Add more, or give a development set as `dev`."
             )
         count = min(max(1, round(share * len(answerable))), len(answerable) - 1)
         in_dev = np.isin(self.first, np.random.default_rng(seed).permutation(answerable)[:count])
@@ -86,11 +86,6 @@ class Questions(Examples):
             groups=self.groups[like],
         )
         return whole.select(np.lexsort((whole.second, whole.groups)))
-
-
-def question_key(text: str) -> str:
-    """Letter case and spacing do not tell two questions apart."""
-    return " ".join(text.casefold().split())
 
 
 def draw_others(

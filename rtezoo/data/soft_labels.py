@@ -1,21 +1,18 @@
-"""The columns in which a table holds a teacher's answers, which `rtezoo label` writes."""
+"""The columns in which a table holds a teacher's outputs, which `rtezoo label` writes."""
 
 import math
 import re
 from array import array
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rtezoo.data.columns import plain_name
+from rtezoo.data.tables import Row
 from rtezoo.errors import DataError
 from rtezoo.formats.cells import cell_text
-from rtezoo.text.labels import label_key
-
-if TYPE_CHECKING:
-    from rtezoo.data.tables import Row
+from rtezoo.text.labels import spelling_key
 
 PROBABILITY, SCORE, AUGMENTATION = "teacher_p_{}", "teacher_score", "teacher_augmentation"
 _PROBABILITY = re.compile(r"\s*teacher[\s_.-]+p[\s_.-](.+)", re.IGNORECASE)
@@ -39,16 +36,16 @@ class TeacherColumns:
         self._rows, self._columns, self._values = array("i"), array("i"), array("f")
         self._count = 0
 
-    def add(self, row: "Row", skipped: bool = False) -> bool:
-        """Takes the next row, and returns whether it holds an answer of the teacher's to use."""
+    def add(self, row: Row, skipped: bool = False) -> None:
+        """Takes the next row. The teacher's outputs for a `skipped` one are not used."""
         if (keys := tuple(row.cells)) != self._keys:
             self._find(keys, row.where)
         self._count += 1
         if skipped or not self._found:
-            return False
+            return
         values = [_number(row.cells[key], key, row.where) for key in self._found]
         if all(map(math.isnan, values)):
-            return False
+            return
         if not self.ranking and not (min(values) >= 0 and abs(sum(values) - 1) <= _ROUNDING):
             raise DataError(
                 f"{row.where}: the teacher's probabilities are {values}. Give a number from 0 to 1 "
@@ -58,31 +55,28 @@ class TeacherColumns:
         self._rows.extend([self._count - 1] * len(values))
         self._columns.extend(self._found.values())
         self._values.extend(values)
-        return True
 
     @property
-    def answered(self) -> NDArray[np.bool_] | bool:
+    def answered(self) -> NDArray[np.bool_]:
         """Marks the rows that the teacher has answered."""
-        return bool(self._rows) and np.bincount(self._rows, minlength=self._count) > 0
+        return np.bincount(np.asarray(self._rows), minlength=self._count) > 0
 
-    def scores(self) -> NDArray[np.float32] | None:
-        """Returns `(rows, 1)`, NaN where there is no answer, or None if there is none at all."""
-        return self._table([0], 1) if self._rows else None
+    def scores(self) -> NDArray[np.float32]:
+        """Returns `(rows, 1)`, NaN where there is no answer."""
+        return self._table([0], 1)
 
     def probabilities(
         self, classes: Sequence[int], labels: Mapping[str, str]
-    ) -> NDArray[np.float32] | None:
+    ) -> NDArray[np.float32]:
         """As `scores`, with a column for each of `labels`, which come with where they first stood.
 
         `classes` holds the place there of each of `origins`. Those with one place are added up.
         """
-        if not self._rows:
-            return None
         for place, (label, where) in enumerate(labels.items()):
             if place not in classes:
                 raise DataError(
                     f"{where}: the teacher has no probability of {label!r}, only of "
-                    f"{list(self.origins)}. Give both the same names with --label_map."
+                    f"{list(self.origins)}. Give both the same names with `label_map`."
                 )
         table = self._table(classes, len(labels) + 1)[:, :-1]  # The last holds skipped labels.
         table += np.float32(1e-12)
@@ -101,7 +95,7 @@ class TeacherColumns:
             labels = dict.fromkeys(filter(is_score, keys), "")
         else:
             labels = {key: m[1].strip() for key in keys if (m := _PROBABILITY.fullmatch(str(key)))}
-        if len({*map(label_key, labels.values())}) < len(labels):
+        if len({*map(spelling_key, labels.values())}) < len(labels):
             raise DataError(f"{where}: two of the columns {list(labels)} say the same. Keep one.")
         for label in labels.values():
             self.origins.setdefault(label, where)
@@ -112,11 +106,6 @@ class TeacherColumns:
 
 def is_score(name: object) -> bool:
     return plain_name(str(name)) == plain_name(SCORE)
-
-
-def is_answer(name: str) -> bool:
-    """Tells whether a column holds a teacher's score, or its probability of a label."""
-    return is_score(name) or bool(_PROBABILITY.fullmatch(name))
 
 
 def _number(cell: object, name: str, where: str) -> float:

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
+from itertools import starmap
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,7 +25,7 @@ from rtezoo.text.labels import tidy_label
 Source = str | os.PathLike[str] | Iterable[Any]
 """A path, a table in memory, or rows: mappings or `(premise, hypothesis[, label])` tuples."""
 
-_Cells = Mapping[Any, object]
+Cells = Mapping[Any, object]
 _ABSENT = object()
 _LISTS = (list, tuple, np.ndarray)
 
@@ -64,45 +65,63 @@ class RowReader:
     def __init__(self, finder: Columns) -> None:
         self._finder = finder
         self._keys: tuple[object, ...] | None = None
-        self._getters: dict[str, Callable[[_Cells], object]] = {}
+        self._getters: dict[str, Callable[[Cells], object]] = {}
         self._names: list[str] = []
+        self._text_places: list[int] = []
         self._ids: list[str] = []
         self._has_label = False
 
-    def pair(self, where: str, cells: _Cells) -> Pair:
+    def read(
+        self,
+        source: Source,
+        code_page: str | None = None,
+        prefix: str = "",
+        keep_blank: bool = False,
+    ) -> Iterator[Row]:
+        """Yields the rows of `source`. If it should be labelled, some must have a label."""
+        finder, name = self._finder, source_name(source)
+        records = read_records(source, finder, code_page, keep_blank)
+        yield from self.rows(_prefixed(records, prefix, name) if prefix else records)
+        names = self._names
+        if finder.labelled and names and not self._has_label and finder.needs_label(names):
+            raise finder.no_label(names, name)
+
+    def rows(self, records: Iterable[Record]) -> Iterator[Row]:
+        return starmap(self.row, records)
+
+    def row(self, where: str, cells: Cells) -> Row:
+        first, second = self.pair(where, cells)
+        ids = self._id_cells(where, cells) if self._ids else {}
+        return Row(where, first, second, self._label(where, cells), cells, ids)
+
+    def pair(self, where: str, cells: Cells) -> Pair:
         """Returns a record's two texts, or its one text twice."""
-        if (keys := (type(cells), *cells)) != self._keys:
-            self._find_columns(where, cells)
-            self._keys = keys
+        self._update_columns(where, cells)
         roles = self._finder.layout.texts
         return self._text(roles[0], where, cells), self._text(roles[-1], where, cells)
 
-    def row(self, where: str, cells: _Cells) -> Row:
-        first, second = self.pair(where, cells)
-        ids = {}
-        for role in self._ids:
-            ids[role] = tidy_label(self._text(role, where, cells))
-        return Row(where, first, second, self._label(where, cells), cells, ids)
+    def _update_columns(self, where: str, cells: Cells) -> None:
+        if (keys := (type(cells), *cells)) != self._keys:
+            self._find_columns(where, cells)
+            self._keys = keys
 
-    def check_had_label(self, source: str) -> None:
-        """Refuses a source that should be labelled, if none of its records had a label."""
-        finder, names = self._finder, self._names
-        if finder.labelled and names and not self._has_label and finder.needs_label(names):
-            raise finder.no_label(names, source)
+    def _id_cells(self, where: str, cells: Cells) -> dict[str, str]:
+        return {role: tidy_label(self._text(role, where, cells)) for role in self._ids}
 
-    def _find_columns(self, where: str, cells: _Cells) -> None:
+    def _find_columns(self, where: str, cells: Cells) -> None:
         keys = [*cells]
         names = self._names = [*map(str, keys)]
         finder = self._finder if isinstance(cells, Positional) else self._finder.for_table(names)
-        places = dict(zip(finder.layout.texts, finder.sentences(names, where), strict=True))
+        self._text_places = finder.sentences(names, where)
+        places = dict(zip(finder.layout.texts, self._text_places, strict=True))
         places |= (ids := finder.ids(names, where))
         with nullcontext() if finder.labelled else suppress(DataError):
             if (place := finder.label(names, where)) is not None:
                 places["label"] = place
         self._ids = [*ids]
-        self._getters = {r: _getter(keys[p], finder.path(r, names)) for r, p in places.items()}
+        self._getters = {r: cell_getter(keys[p], finder.path(r, names)) for r, p in places.items()}
 
-    def _text(self, role: str, where: str, cells: _Cells) -> str:
+    def _text(self, role: str, where: str, cells: Cells) -> str:
         cell = self._getters[role](cells)
         if type(cell) is str and cell.isascii():
             return cell
@@ -114,12 +133,12 @@ class RowReader:
             )
         return cell_text(cell, role, where)
 
-    def _label(self, where: str, cells: _Cells) -> str | None:
+    def _label(self, where: str, cells: Cells) -> str | None:
         if "label" not in self._getters or (cell := self._getters["label"](cells)) is _ABSENT:
             return None
         self._has_label = True
         try:
-            return _label_text(cell, where)
+            return label_text(cell, where)
         except DataError:
             if self._finder.labelled:
                 raise
@@ -148,12 +167,7 @@ def read_rows(
         prefix: Put before the file's name in messages.
         keep_blank: Yield a file's blank rows too, so that results line up with its rows.
     """
-    finder = Columns(columns, layout, labelled)
-    reader, name = RowReader(finder), source_name(source)
-    records = read_records(source, finder, code_page, keep_blank)
-    for where, cells in _prefixed(records, prefix, name) if prefix else records:
-        yield reader.row(where, cells)
-    reader.check_had_label(name)
+    return RowReader(Columns(columns, layout, labelled)).read(source, code_page, prefix, keep_blank)
 
 
 def columns_to_remember(
@@ -248,7 +262,7 @@ def _prefixed(records: Iterator[Record], prefix: str, name: str) -> Iterator[Rec
         raise DataError(f"{prefix}{error}") from error
 
 
-def _getter(key: object, path: Sequence[str]) -> Callable[[_Cells], object]:
+def cell_getter(key: object, path: Sequence[str]) -> Callable[[Cells], object]:
     return (lambda cells: _follow(cells[key], path)) if path else itemgetter(key)
 
 
@@ -264,7 +278,7 @@ def _follow(value: Any, path: Sequence[str]) -> object:
     return value
 
 
-def _label_text(cell: object, where: str) -> str:
+def label_text(cell: object, where: str) -> str:
     """Annotation tools give each row a list of labels, which is empty until it has been seen."""
     if isinstance(cell, Category):
         return cell

@@ -52,7 +52,7 @@ def test_unlabelled_rows_are_skipped_and_counted():
 
 @pytest.mark.parametrize("labels", [[1] * 20 + [-1], [-1, 0, 1], [-1.0, 0, 1, 2] * 3])
 def test_minus_one_is_not_dropped_where_it_looks_like_a_class(labels):
-    with pytest.raises(DataError, match=r"--label_map=-1:NAME.*--label_map=-1:-"):
+    with pytest.raises(DataError, match=r"label_map=.*-1.: .NAME.*-1.: .-"):
         labelled(labels)
 
     assert labelled(labels, label_map={-1: -1}).labels[0] == "-1"
@@ -122,7 +122,9 @@ def test_with_labels_matches_by_name():
     examples = labelled(["no", "yes", "no"])
 
     assert examples.with_labels(("Yes", "Maybe", "No")).targets.tolist() == [2, 0, 2]
-    with pytest.raises(DataError, match=r"row 2: unknown label 'yes'.*\['no'\].*_map=yes:NAME"):
+    with pytest.raises(
+        DataError, match=r"row 2: unknown label 'yes'.*\['no'\].*_map={.yes.: .NAME"
+    ):
         examples.with_labels(["no"])
 
 
@@ -142,7 +144,7 @@ def test_hold_out_keeps_premises_together_and_every_label_in_train(seed):
 
 
 def test_hold_out_refuses_what_it_cannot_split():
-    with pytest.raises(DataError, match=r"too few pairs \(2\).*--dev"):
+    with pytest.raises(DataError, match=r"too few pairs \(2\).*`dev`"):
         labelled(["a", "b"]).hold_out(0.1, 0)
     with pytest.raises(DataError, match="between 0 and 1"):
         labelled(["a", "b"] * 5).hold_out(1, 0)

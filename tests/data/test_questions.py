@@ -54,10 +54,10 @@ def test_an_id_keeps_equal_questions_apart():
     ("name", "text", "message"),
     [
         ("a.csv", "question,answer,ok\nq,a,1\nq,b,0\n", "'ok' looks like one"),
-        ("a.csv", "question,answer,label\nq,a,2\nq,b,0\n", "--label_map=2:1"),
+        ("a.csv", "question,answer,label\nq,a,2\nq,b,0\n", "label_map={'2': '1'}"),
         ("a.csv", "question,answer,label\nq,a,\nq,b,\n", "none of its 2 rows"),
         ("a.csv", "question,answer,label\nq,a,1\n,b,0\n,c,0\n", r"a.csv:3: the question is empty"),
-        ("a.csv", "premise,hypothesis\na,b\n", "--columns=question:NAME,answer:NAME"),
+        ("a.csv", "premise,hypothesis\na,b\n", "columns={'question': 'NAME'"),
         ("a.csv", "qid,question,answer\n1,q,a\n1,r,b\n", "a.csv:3: question 1 was 'q'"),
         ("a.xml", "<faq>\n", "only XML that is read"),
         ("a.xml", "<QApairs id='1'>\n<question>\nHow?\n", "the end of the file"),

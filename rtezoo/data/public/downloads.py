@@ -63,8 +63,8 @@ def fetch(name: str, task: str = "entailment") -> Files:
     names = [each for each, dataset in DATASETS.items() if dataset.task == task]
     if name not in names:
         raise DataError(
-            f"--data: {name!r} is no {task} data set. Choose from: {', '.join(names)}. To learn "
-            "from a file of your own, give it as --train."
+            f"`data`: {name!r} is no {task} data set. Choose from: {', '.join(names)}. To learn "
+            "from a file of your own, give it as `train`."
         )
     dataset = DATASETS[name]
     folder = cache_folder() / name

@@ -22,14 +22,10 @@ def holds_questions(path: Path) -> bool:
     return _match(path) is not None
 
 
-def split_file(folder: Path, split: str) -> Path:
-    """Returns a folder's file for "train", "dev" or "test": raw text, with the smallest pools."""
-    if found := _files(folder, split):
-        return found[0]
-    raise DataError(
-        f"{folder} is a folder, and holds no InsuranceQA {split} file. Name the data file inside "
-        "it, or InsuranceQA's V1 or V2 folder."
-    )
+def split_files(folder: Path) -> dict[str, Path]:
+    """Returns a folder's file for each split that it has: raw text, with the smallest pools."""
+    found = {split: _files(folder, split) for split in ("train", "dev", "test")}
+    return {split: files[0] for split, files in found.items() if files}
 
 
 def read_insuranceqa(path: Path) -> Iterator[Record]:
