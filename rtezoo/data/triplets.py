@@ -132,9 +132,7 @@ class TripletReader(RowReader):
         return [each._replace(label=label) for each, label in zip(answers, labels, strict=True)]
 
 
-def read_pair_rows(
-    source: Source, *, split: str | None = None, labelled: bool = True, **reading: Any
-) -> Iterator[Row]:
+def read_pair_rows(source: Source, *, labelled: bool = True, **reading: Any) -> Iterator[Row]:
     """`read_rows` for a classifier, which cannot use a triplet's negatives and says so."""
     layout, width = reading.setdefault("layout", PAIRS), 0
     finder = Columns(reading.get("columns"), layout)
@@ -148,7 +146,7 @@ def read_pair_rows(
         yield row
         if negatives and (keys := [c.key for c in negatives if _is_text(row.cells.get(c.key))]):
             found = (
-                f"{row.where}: {keys[0]!r} holds a triplet's negative, which only a ranker can use. "
+                f"{row.where}: {keys[0]!r} holds a triplet's negative, which is for rankers. "
                 f"Use a ranker, or give {argument('columns', {'negative': '-'})} to leave it out."
             )
             if labelled:

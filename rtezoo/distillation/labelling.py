@@ -6,19 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from rtezoo import pretrained
-from rtezoo.data.labels import LabelTally
-from rtezoo.data.layouts import QUESTIONS
 from rtezoo.data.tables import Source, separate
 from rtezoo.distillation import augmentation
 from rtezoo.distillation.augmentation import HeldOut
-from rtezoo.distillation.tables import Entry, read_entries, read_held_out, taught_rows
+from rtezoo.distillation.tables import (
+    OutputRow,
+    read_held_out,
+    read_training_rows,
+    with_teacher_outputs,
+)
 from rtezoo.distillation.teachers import Answers, open_teacher
-from rtezoo.errors import ConfigError, DataError, argument
+from rtezoo.errors import ConfigError, DataError
 from rtezoo.formats import writers
 from rtezoo.formats.files import check_output
 from rtezoo.progress import log, notices
 from rtezoo.runtime.run import Run
-from rtezoo.text.labels import label_key
 from rtezoo.text.vectors import VectorSource
 from rtezoo.training import word_vectors
 
@@ -44,7 +46,7 @@ def label(
 
     Args:
         teacher: A run, its folder or packaged name, or a Hugging Face cross-encoder's.
-        data: Training pairs, with or without labels.
+        data: Training pairs, with or without labels. Of a split column, only the train rows.
         out: A .jsonl, .csv or .tsv file.
         augment: How many new pairs to make from `data`.
         exclude: The dev and test pairs. They are left out, and their sentences seed no new pair.
@@ -61,56 +63,41 @@ def label(
         raise ConfigError(f"`augment` and `seed` cannot be negative, but got {augment}, {seed}.")
     with notices(verbose):
         opened = open_teacher(teacher, bfloat16, truncate)
-        layout = opened.task.layout
-        table = {"columns": columns, "code_page": code_page}
-        held_out = HeldOut() if exclude is None else read_held_out(exclude, layout, table)
-        entries = read_entries(data, layout, opened.truncates, table)
-        if opened.labels:
-            _check_labels(entries, opened.labels, LabelTally(label_map))
-        entries = _without(entries, held_out)
-        entries += _augmented(entries, augment, vectors, seed, held_out, layout is QUESTIONS)
-        with Answers(path, opened, [entry.pair for entry in entries]) as answers:
-            rows = taught_rows(
-                entries, answers.finish(verbose), opened.labels, layout, columns or {}
-            )
-            writers.write_rows(rows, path)
-        log.info(f"Wrote {len(entries):,} pairs to {path}")
+        task, reading = opened.task, {"columns": columns, "code_page": code_page}
+        rows, kept_out = read_training_rows(data, opened, label_map, **reading)
+        kept_out += () if exclude is None else read_held_out(exclude, task, **reading)
+        held_out = HeldOut(kept_out)
+        rows = _without(rows, held_out)
+        rows += _augmented(rows, augment, vectors, seed, held_out, task.groups_by_first)
+        with Answers(path, opened, [row.pair for row in rows]) as answers:
+            outputs = answers.finish(verbose)
+            table = with_teacher_outputs(rows, outputs, opened.labels, task.layout, columns or {})
+            writers.write_rows(table, path)
+        log.info(f"Wrote {len(rows):,} pairs to {path}")
     return path
 
 
-def _check_labels(entries: Sequence[Entry], theirs: Sequence[str], tally: LabelTally) -> None:
-    """Finds before the teacher's work what training would find after it."""
-    known = {label_key(tally.name(each)) for each in theirs}
-    for spelling in dict.fromkeys(entry.label for entry in entries):
-        if (name := tally.name(spelling)) and label_key(name) not in known:
-            raise DataError(
-                f"The data has the label {name!r}, and the teacher only {list(theirs)}. Give both "
-                f"the same names, as in {argument('label_map', {theirs[0]: name})}, here and "
-                "to train."
-            )
-
-
-def _without(entries: list[Entry], held_out: HeldOut) -> list[Entry]:
-    kept = [entry for entry in entries if not held_out.has_pair(entry.pair)]
+def _without(rows: list[OutputRow], held_out: HeldOut) -> list[OutputRow]:
+    kept = [row for row in rows if not held_out.has_pair(row.pair)]
     if not kept:
         raise DataError("Every pair is in `exclude`. Give the training pairs as `data`.")
-    gold, gone = sum(bool(entry.label) for entry in kept), len(entries) - len(kept)
+    gold, gone = sum(bool(row.label) for row in kept), len(rows) - len(kept)
     log.info(f"data: {len(kept):,} pairs, {gold:,} with a label; {gone:,} excluded")
     return kept
 
 
 def _augmented(
-    entries: Sequence[Entry],
+    rows: Sequence[OutputRow],
     count: int,
     vectors: VectorSource | None,
     seed: int,
     held_out: HeldOut,
     keep_first: bool,
-) -> list[Entry]:
+) -> list[OutputRow]:
     if not count:
         return []
     made = augmentation.augment(
-        [entry.pair for entry in entries],
+        [row.pair for row in rows],
         count,
         word_vectors.resolve(pretrained.FOLDER if vectors is None else vectors),
         seed=seed,
@@ -118,7 +105,7 @@ def _augmented(
         keep_first=keep_first,
     )
     new = [
-        Entry((each.first, each.second), "", entries[each.seed].question_id, each.kind)
+        OutputRow((each.first, each.second), "", rows[each.seed].question_id, each.kind)
         for each in made
     ]
     note = "; the data gives no more" if len(new) < count else ""

@@ -1,82 +1,112 @@
 """The rows that `rtezoo label` reads, and the table that it writes."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rtezoo.data import soft_labels
-from rtezoo.data.layouts import QUESTIONS, Layout, Pair
-from rtezoo.data.question_tables import all_right, faq_label, in_folder, is_folder
-from rtezoo.data.tables import Source, describe_sources, read_rows, separate
-from rtezoo.distillation.augmentation import HeldOut
+from rtezoo.data.annotations import Annotations
+from rtezoo.data.candidates import split_files
+from rtezoo.data.labels import mapped
+from rtezoo.data.layouts import Layout, Pair
+from rtezoo.data.tables import Row, Source, describe_sources, separate, source_name
+from rtezoo.distillation.teachers import Teacher
 from rtezoo.errors import DataError
+from rtezoo.tasks.base import Task
+from rtezoo.text.labels import NOT_ENTAILMENT, STANDARD_LABELS, label_keys
 from rtezoo.text.tokenizer import refuse_long
 
 
-class Entry(NamedTuple):
-    """A row to write. `kind` says how a new pair was made."""
+class OutputRow(NamedTuple):
+    """A row to write, less the teacher's outputs. `augmentation` says how a new pair was made."""
 
     pair: Pair
     label: str = ""
     question_id: str = ""
-    kind: str = ""
+    augmentation: str = ""
 
 
-def read_entries(
-    data: Source, layout: Layout, truncate: bool, table: dict[str, Any]
-) -> list[Entry]:
-    """Without labels, an FAQ's answers are right: it has one a question, or the user says so."""
-    sources, entries = separate(data), []
-    is_ranking, layout = layout is QUESTIONS, layout._replace(needs_label=False)
-    if is_faq := is_ranking and all_right(table["columns"]):
-        table = _without_label(table)
+def read_training_rows(
+    data: Source, teacher: Teacher, label_map: Mapping[Any, Any] | None, **reading: Any
+) -> tuple[list[OutputRow], list[Pair]]:
+    """Returns the rows to label, and the pairs that a split column keeps for dev and test."""
+    sources, rows = separate(data), []
+    read = Annotations(reading["columns"], label_map)
     for number, source in enumerate(sources, 1):
-        for row in read_rows(in_folder(source, "train"), layout=layout, **table):
-            refuse_long(row.long_texts().items(), truncate)
+        given = teacher.task.rows(source, split="train", labelled=True, **reading)
+        for row in read.read(source_name(source), given):
             name = row.ids.get("question_id", "")
             name = f"{number}:{name}" if name and len(sources) > 1 else name
-            entries.append(Entry(row.pair, row.label or "", name))
-    if not entries:
+            rows.append(row._replace(cells={}, ids={"question_id": name}))
+    if not rows:
         raise DataError(f"{describe_sources(sources)} holds no pairs.")
-    if is_ranking and not any(entry.label for entry in entries):
-        is_faq |= len({entry.pair[0] for entry in entries}) == len(entries)
-    if is_faq:
-        return [entry._replace(label=faq_label(entry.pair[1])) for entry in entries]
-    return entries
-
-
-def read_held_out(exclude: Source, layout: Layout, table: dict[str, Any]) -> HeldOut:
-    sources = [
-        in_folder(each, split)
-        for each in separate(exclude)
-        for split in (("dev", "test") if is_folder(each) else ("test",))
+    is_train = read.splits("train", needs_label=False)["train"]
+    held_out = [row.pair for row in compress(rows, read.is_pair & ~is_train)]
+    labels = compress(_labels(read, teacher.labels, is_train), is_train)
+    rows = [
+        r._replace(label=each) for r, each in zip(compress(rows, is_train), labels, strict=True)
     ]
-    table = _without_label(table)
-    return HeldOut(
-        row.pair
-        for source in sources
-        for row in read_rows(source, labelled=False, layout=layout, **table)
-    )
+    refuse_long((text for row in rows for text in row.long_texts().items()), teacher.truncates)
+    rows = teacher.task.with_implied_labels(rows, reading["columns"])
+    return [OutputRow(row.pair, row.label or "", row.ids["question_id"]) for row in rows], held_out
 
 
-def taught_rows(
-    entries: Sequence[Entry],
-    answers: np.ndarray,
+def read_held_out(exclude: Source, task: Task, **reading: Any) -> Iterator[Pair]:
+    """Yields all pairs of `exclude` but those that a split column or a folder marks as train."""
+    for source in separate(exclude):
+        files = [path for split, path in split_files(source).items() if split != "train"]
+        for each in files or [source]:
+            read = Annotations(reading["columns"], None)
+            rows: Iterator[Row] = task.rows(each, split="train", **reading)  # So none are drawn.
+            rows = read.read(source_name(each), (row._replace(label=None) for row in rows))
+            pairs = [row.pair for row in rows]
+            yield from compress(pairs, read.held_out())
+
+
+def with_teacher_outputs(
+    rows: Sequence[OutputRow],
+    outputs: np.ndarray,
     labels: Sequence[str],
     layout: Layout,
     columns: Mapping[str, str],
 ) -> Iterator[dict[str, Any]]:
-    """Yields each entry with the teacher's answer. A column that no entry fills is left out."""
+    """Yields each row's cells. A column that no row fills is left out."""
     theirs = [*map(soft_labels.PROBABILITY.format, labels)] or [soft_labels.SCORE]
-    optional = {"label": "label", "question_id": "question_id", soft_labels.AUGMENTATION: "kind"}
-    used = {role: part for role, part in optional.items() if any(getattr(e, part) for e in entries)}
+    optional = {"label": "label", "question_id": "question_id"}
+    optional[soft_labels.AUGMENTATION] = "augmentation"
+    used = {role: part for role, part in optional.items() if any(getattr(r, part) for r in rows)}
     header = _header([*layout.texts, *used, *theirs], columns)
-    for entry, answer in zip(entries, answers, strict=True):
-        cells: dict[str, Any] = dict(zip(layout.texts, entry.pair, strict=True))
-        cells |= {role: getattr(entry, part) for role, part in used.items()}
-        cells |= {role: float(f"{p:.5g}") for role, p in zip(theirs, answer.tolist(), strict=True)}
+    for row, output in zip(rows, outputs, strict=True):
+        cells: dict[str, Any] = dict(zip(layout.texts, row.pair, strict=True), split="train")
+        cells |= {role: getattr(row, part) for role, part in used.items()}
+        cells |= {role: float(f"{p:.5g}") for role, p in zip(theirs, output.tolist(), strict=True)}
         yield {name: cells.get(role, "") for name, role in header.items()}
+
+
+def _labels(read: Annotations, theirs: Sequence[str], is_train: np.ndarray) -> np.ndarray:
+    """Returns each row's label as it will be written, if training will match it to the teacher's.
+
+    A two-way neutral is written as `not_entailment`, since files are joined in the output.
+    """
+    tally, spellings = read.tally, read.spellings
+    labels = np.array(tally.spellings, object)[spellings]
+    if not theirs:
+        return labels
+    known = {*label_keys(filter(None, map(tally.name, theirs)))}
+    is_rest = np.zeros(len(labels), bool)
+    if known <= {*STANDARD_LABELS}:
+        known.add(NOT_ENTAILMENT)
+        labels[is_rest := read.neutral_as_rest()] = NOT_ENTAILMENT
+    keys = tally.keys
+    for spelling in np.unique(spellings[is_train & ~is_rest]):
+        if (name := tally.names[spelling]) and keys[spelling] not in known:
+            raise DataError(
+                f"The data has the label {name!r}, and the teacher only {list(theirs)}. Give both "
+                f"the same names, as in {mapped(theirs[0], name)}, here and to train."
+            )
+    return labels
 
 
 def _header(roles: Sequence[str], columns: Mapping[str, str]) -> dict[str, str]:
@@ -89,8 +119,3 @@ def _header(roles: Sequence[str], columns: Mapping[str, str]) -> dict[str, str]:
         order += (f"unused_{n + 1}" for n in range(len(order), places[role]))
         order.insert(places[role], role)
     return {names.get(role, role): role for role in order}
-
-
-def _without_label(table: dict[str, Any]) -> dict[str, Any]:
-    columns = {role: name for role, name in (table["columns"] or {}).items() if role != "label"}
-    return {**table, "columns": columns}

@@ -66,6 +66,11 @@ class Labelled(Protocol):
     def labels(self) -> tuple[str, ...]: ...
     @property
     def targets(self) -> np.ndarray: ...
+    @property
+    def two_way(self) -> bool: ...
+
+    def accepted(self) -> np.ndarray:
+        """Marks each pair's right labels. A two-way pair may have two, and a target past them."""
 
 
 @runtime_checkable

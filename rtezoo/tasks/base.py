@@ -10,7 +10,7 @@ import numpy as np
 import rtezoo.data
 from rtezoo.data.examples import Examples
 from rtezoo.data.layouts import Layout
-from rtezoo.data.tables import Row, Source, read_rows
+from rtezoo.data.tables import Row, Source
 from rtezoo.errors import ConfigError
 from rtezoo.tasks.display import Display, Record
 from rtezoo.tasks.evaluation import Evaluation, Outputs, Tokenize
@@ -48,14 +48,28 @@ class Task(abc.ABC):
     objective: ClassVar[str]  # Its `Objective`, as "module:Class".
     Evaluation: ClassVar[type[Evaluation]]
     display: ClassVar[Display]
+    groups_by_first: ClassVar[bool] = False  # Whether pairs with one first text are compared.
 
     @abc.abstractmethod
     def read(self, source: Source, split: str, **reading: Any) -> Any:
         """Returns the examples of `source`, which serves as "train", "dev" or "test"."""
 
-    def rows(self, source: Source, split: str = "test", **reading: Any) -> Iterator[Row]:
-        """Yields the pairs of one table to predict, as they come. They need no labels."""
-        return read_rows(source, labelled=False, layout=self.layout, **reading)
+    @abc.abstractmethod
+    def rows(
+        self, source: Source, split: str = "test", labelled: bool = False, **reading: Any
+    ) -> Iterator[Row]:
+        """Yields the pairs of one source as they come. They need no labels.
+
+        `split` chooses a folder's file, and `labelled` says that any labels will be used.
+        """
+
+    def with_implied_labels(self, rows: list[Row], columns: Mapping[str, str] | None) -> list[Row]:
+        """Returns a teacher's rows with the labels that go without saying."""
+        return rows
+
+    def for_fine_tuning(self, train: Any, labels: tuple[str, ...]) -> Any:
+        """Returns `train` as a model that starts with these labels learns from it."""
+        return train
 
     def labels(self, train: Any) -> tuple[str, ...]:
         """Returns the labels of a model that learns from `train`."""

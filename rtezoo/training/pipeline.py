@@ -59,9 +59,9 @@ def train(
     Args:
         model: One of `list_models()`. By default, that of `init`, or else fast_align.
         train: A file, a list of files, a data frame or rows. By default, the packaged sample.
-        dev: Pairs to select on. By default, a part of `train` is held out.
-        test: Pairs to score once, at the end.
-        data: In their place: "snli", "multinli" or "wikiqa", or InsuranceQA's folder.
+        dev: Pairs to select on. By default, `train`'s dev split, or else a part that is held out.
+        test: Pairs to score once, at the end. By default, any test rows of a split column.
+        data: In their place: "snli", "multinli" or "wikiqa", or a BEIR or InsuranceQA folder.
         out: The run folder to write, from which the same call resumes if it is interrupted.
         vectors: gensim `KeyedVectors`, a vector file, a gensim download name, a run's folder, or
             "none" to learn them. By default, those of the packaged English model.
@@ -96,7 +96,8 @@ def train(
     ):
         began = time.perf_counter()
         reading = {"columns": columns, "label_map": label_map, "code_page": code_page}
-        splits = read_splits(task, train, dev, test, data, fitting, **reading)
+        init_labels = start.labels if start else ()
+        splits = read_splits(task, train, dev, test, data, fitting, init_labels, **reading)
         if writer and train is None and data is None:
             _check_replaces_sample(writer, splits)
         refuse_long(splits.long_texts(), getattr(model_options, "truncate", False))

@@ -1,14 +1,15 @@
 """Which pairs a training learns from, selects on and is tested on."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rtezoo.config import Fitting
+from rtezoo.data.candidates import is_folder, split_files
 from rtezoo.data.examples import Examples
 from rtezoo.data.public import downloads
-from rtezoo.data.question_tables import is_folder
 from rtezoo.data.tables import Source, columns_to_remember, separate
 from rtezoo.errors import ConfigError
 from rtezoo.progress import log
@@ -57,29 +58,36 @@ def read_splits(
     test: Source | None,
     data: str | None,
     options: Fitting,
+    init_labels: tuple[str, ...] = (),
     **reading: Any,
 ) -> Splits:
-    """Reads the given sources, or the download or folder `data`, or else the packaged sample."""
+    """Reads the given sources, or the download or folder `data`, or else the packaged sample.
+
+    Dev and test that are not given come from `train`'s split column, and dev also from its folder.
+    """
     if data is not None:
         if not (train is dev is test is None):
             raise ConfigError("Give either `data` or `train`, `dev` and `test`, not both.")
         # Test is left for `evaluate`, so that trying recipes does not score it again and again.
         is_own = data not in downloads.DATASETS and is_folder(data)
-        train, dev = (data, data) if is_own else downloads.fetch(data, task.name)[:2]
+        train, dev = (data, None) if is_own else downloads.fetch(data, task.name)[:2]
     elif train is None:
         if not (dev is test is None):
             raise ConfigError("`dev` and `test` need `train`, the pairs to learn from.")
         log.info("No data given: training on the small packaged sample.")
         train, dev = task.sample
-    elif dev is None and len(sources := separate(train)) == 1 and is_folder(sources[0]):
-        dev = train
+    if dev is None:
+        dev = [each for each in separate(train) if {"train", "dev"} <= {*split_files(each)}] or None
 
     learn = task.read(train, "train", **reading)
+    parts = dict(learn.other_splits)
+    learn = task.for_fine_tuning(replace(learn, other_splits={}), init_labels)
     labels = task.labels(learn)
-    select, final = (
-        None if source is None else task.for_scoring(task.read(source, split, **reading), labels)
-        for split, source in (("dev", dev), ("test", test))
-    )
+    given = {"dev": dev, "test": test}
+    parts |= {
+        s: task.read(source, s, **reading) for s, source in given.items() if source is not None
+    }
+    select, final = (task.for_scoring(parts[s], labels) if s in parts else None for s in given)
     record = {"train": describe(learn)}
     if select is None:
         if learn.augmented:
@@ -90,11 +98,11 @@ def read_splits(
             )
         learn, select = learn.hold_out(options.hold_out, options.seed)
     record["train"]["examples"] = len(learn)
-    record["dev"] = {**describe(select), "held_out": dev is None}
+    record["dev"] = {**describe(select), "held_out": "dev" not in parts}
     record |= {} if final is None else {"test": describe(final)}
     for name, part in (("train", learn), ("dev", select), ("test", final)):
         if part is not None:
-            origin = "held out from" if name == "dev" and dev is None else "from"
+            origin = "held out from" if name == "dev" and "dev" not in parts else "from"
             skipped = f"; {part.skipped:,} unlabelled rows skipped" if part.skipped else ""
             held = f"{part.source} ({task.summary(part)}){skipped}"
             if part.teacher is not None:

@@ -15,7 +15,7 @@ from rtezoo.progress import log, notices
 from rtezoo.runtime.run import Run, as_run
 from rtezoo.runtime.run_writer import claim
 from rtezoo.tasks.classification.calibration import fit_temperature
-from rtezoo.text.labels import label_key, label_places
+from rtezoo.text.labels import label_places, same_labels
 from rtezoo.training.splits import describe, remembered
 
 _NEGLIGIBLE = 0.01  # Of an equal share: such a member would cost its time and change nothing.
@@ -97,11 +97,13 @@ def fit(members: Sequence[Run], dev: Examples) -> tuple[np.ndarray, float]:
 
     labels, count = members[0].labels, len(members)
     dev = dev.with_labels(labels)
-    gold = np.eye(len(labels))[dev.targets]
+    accepted = dev.accepted()
     votes = np.stack(
         [m.predict_proba(dev.pairs())[:, label_places(labels, m.labels)] for m in members]
     )
-    errors = (votes - gold).reshape(count, -1)
+    is_two_way = dev.two_way | (accepted.sum(axis=1) > 1)
+    missed = 1 - (votes * accepted)[:, is_two_way].sum(axis=2)  # Both sides are off by this much.
+    errors = np.hstack([(votes - accepted)[:, ~is_two_way].reshape(count, -1), missed, missed])
     gram = errors @ errors.T / len(dev)
     weights = optimize.minimize(
         lambda w: w @ gram @ w,
@@ -113,7 +115,7 @@ def fit(members: Sequence[Run], dev: Examples) -> tuple[np.ndarray, float]:
         tol=1e-12,
     ).x
     weights[weights < _NEGLIGIBLE / count] = 0
-    return weights / weights.sum(), fit_temperature(np.average(votes, 0, weights), dev.targets)
+    return weights / weights.sum(), fit_temperature(np.average(votes, 0, weights), accepted)
 
 
 def _shares(weights: Sequence[float] | None, count: int) -> np.ndarray:
@@ -138,7 +140,7 @@ def _check_labels(members: Sequence[Run]) -> None:
             )
     first, *others = members
     for other in others:
-        if {*map(label_key, other.labels)} != {*map(label_key, first.labels)}:
+        if not same_labels(first.labels, other.labels):
             raise ConfigError(
                 f"Members must share their labels, but {_name(first)} has {list(first.labels)} and "
                 f"{_name(other)} has {list(other.labels)}. Train with `label_map` to match them."

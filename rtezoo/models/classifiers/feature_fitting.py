@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from scipy import sparse
+from scipy import sparse, special
 from sklearn.feature_selection import chi2
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
@@ -21,6 +21,7 @@ from rtezoo.models.protocols import Labelled
 from rtezoo.threads import parallel_map
 
 SIMILARITY_SPREAD = 0.3  # About that of a common indicator, so that one step size suits both.
+_EM_ROUNDS = 3
 _PAIRS_AT_ONCE = 2048
 _PAIRS_IN_MEMORY = 20_000  # The patterns of more pairs are extracted again to be named.
 
@@ -47,16 +48,39 @@ def fit(
     for c in [options.c] if options.c else C_GRID:
         # SAG's step is safe only for weights up to 1. Scaling C keeps the objective.
         regression.set_params(C=c * weights.max())
-        regression.fit(design, train.targets, weights[train.targets] / weights.max())
+        _fit(regression, design, train.accepted(), weights[train.targets] / weights.max())
         _assign(model, regression, scaler)
         logits = np.concatenate([model.network(batch) for batch in dev_batches])
-        accuracy = np.mean(logits.argmax(axis=1) == dev.targets)
+        accuracy = _accuracy(special.softmax(logits, axis=1), dev)
         log.info(f"C {c:g}  dev {formatting.titled('accuracy', accuracy)}")
         if accuracy > best:
             best, kept = accuracy, model.get_weights()
             model.options = dataclasses.replace(options, c=c)
     model.set_weights(kept)
     return model
+
+
+def _fit(regression: LogisticRegression, design: Any, accepted: np.ndarray, weights: Any) -> None:
+    """A pair with two right labels is shared between them as the last fit would, in rounds of EM.
+
+    That lowers −log(p_neutral + p_contradiction), the loss that the networks have for such a pair.
+    """
+    rows, targets = accepted.nonzero()
+    if len(rows) == len(accepted):
+        regression.fit(design, targets, weights)
+        return
+    for _ in range(_EM_ROUNDS):
+        is_fitted = hasattr(regression, "coef_")
+        shares = accepted * (regression.predict_proba(design) + 1e-12 if is_fitted else 1.0)
+        shares /= shares.sum(axis=1, keepdims=True)
+        regression.fit(design[rows], targets, weights[rows] * shares[rows, targets])
+
+
+def _accuracy(probabilities: np.ndarray, dev: Labelled) -> float:
+    accepted = dev.accepted()
+    is_two_way = dev.two_way | (accepted.sum(axis=1) > 1)
+    is_first = accepted[np.arange(len(accepted)), probabilities.argmax(axis=1)]
+    return float(np.where(is_two_way, (probabilities * accepted).sum(1) > 0.5, is_first).mean())
 
 
 def _assign(model: FeatureLR, regression: LogisticRegression, scaler: StandardScaler) -> None:

@@ -8,15 +8,15 @@ BINS = 15
 _DOUBT = 0.5  # The prior's deviation of log T, which keeps a small dev set from an extreme.
 
 
-def fit_temperature(probabilities: np.ndarray, targets: np.ndarray) -> float:
-    """Returns the T under which softmax(logits / T) gives the targets the most likelihood."""
+def fit_temperature(probabilities: np.ndarray, accepted: np.ndarray) -> float:
+    """Returns the T under which softmax(logits / T) makes the marked labels likeliest."""
     from scipy import optimize, special
 
     logits = np.log(np.maximum(probabilities, 1e-30), dtype=float)
 
     def cost(log_t: float) -> float:
         log_p = special.log_softmax(logits / np.exp(log_t), axis=1)
-        return (log_t / _DOUBT) ** 2 / 2 - log_p[np.arange(len(targets)), targets].sum()
+        return (log_t / _DOUBT) ** 2 / 2 - special.logsumexp(log_p, axis=1, b=accepted).sum()
 
     return float(np.exp(optimize.minimize_scalar(cost, bounds=(-3, 3)).x))
 

@@ -13,6 +13,8 @@ from rtezoo.tasks.objective import Batch, Objective
 class CrossEntropy(Objective):
     """A pair's loss is its cross-entropy, times its label's weight.
 
+    That of a pair that is only known not to be entailment is −log(p_neutral + p_contradiction).
+
     With a teacher's p it is (1 − w) of that, and w T² of the cross-entropy of softmax(logits / T)
     against p^(1/T), normalised. A pair with only one of the two learns wholly from it.
     """
@@ -20,12 +22,20 @@ class CrossEntropy(Objective):
     def __init__(self, examples: Examples, options: ClassifierTraining) -> None:
         super().__init__(examples, options)
         self.weights = label_weights(examples, options).astype(np.float32)
+        self.label_sets = examples.label_sets()
 
     def __call__(self, model: WordModel, batch: Batch) -> tf.Tensor:
         logits = tf.cast(model.member_logits(batch.pairs, training=True), tf.float32)
-        targets, count, smoothing = batch.targets, len(self.weights), self.options.label_smoothing
+        targets, (sets, count) = batch.targets, self.label_sets.shape
+        smoothing = self.options.label_smoothing
         wanted = tf.one_hot(targets, count) * (1 - smoothing) + smoothing / count
         losses = _cross_entropy(wanted, logits)
+        if sets > count:  # The last target is a set of labels, and its one-hot row is all zeros.
+            log_p = tf.gather(
+                tf.nn.log_softmax(logits), np.flatnonzero(self.label_sets[-1]), axis=2
+            )
+            rest = -tf.reduce_mean(tf.reduce_logsumexp(log_p, axis=2), axis=0)
+            losses += tf.where(targets == count, (1 - smoothing) * rest, 0.0)
         if self.has_teacher:
             t, has_soft = self.options.teacher_temperature, ~tf.math.is_nan(batch.teacher[:, 0])
             soft = tf.nn.softmax(tf.math.log(tf.where(has_soft[:, None], batch.teacher, 1)) / t)

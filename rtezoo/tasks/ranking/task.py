@@ -1,13 +1,14 @@
 """The examples and outputs of a ranker."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
 from rtezoo.config import RankerTraining
+from rtezoo.data.candidates import read_candidate_rows
 from rtezoo.data.layouts import QUESTIONS
-from rtezoo.data.question_tables import in_folder, read_questions
+from rtezoo.data.question_tables import read_questions, with_faq_labels
 from rtezoo.data.questions import Questions
 from rtezoo.data.tables import Row, Source
 from rtezoo.formats.writers import rounded
@@ -34,13 +35,19 @@ class Ranking(Task):
     objective = "rtezoo.tasks.ranking.objective:Hinge"
     Evaluation = RankingEvaluation
     display = RankingDisplay()
+    groups_by_first = True
 
     def read(self, source: Source, split: str, **reading: Any) -> Questions:
-        examples = read_questions(source, split=split, taught=split != "test", **reading)
+        examples = read_questions(source, split=split, soft_labels=split != "test", **reading)
         return examples if split == "train" else examples.without_teacher()
 
-    def rows(self, source: Source, split: str = "test", **reading: Any) -> Iterator[Row]:
-        return super().rows(in_folder(source, split), **reading)
+    def rows(
+        self, source: Source, split: str = "test", labelled: bool = False, **reading: Any
+    ) -> Iterator[Row]:
+        return read_candidate_rows(source, split=split, labelled=labelled, **reading)
+
+    def with_implied_labels(self, rows: list[Row], columns: Mapping[str, str] | None) -> list[Row]:
+        return with_faq_labels(rows, columns)
 
     def for_scoring(self, examples: Questions, labels: tuple[str, ...]) -> Questions:
         return examples.with_wrong_answers() if examples.targets.all() else examples

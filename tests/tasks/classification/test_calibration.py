@@ -17,11 +17,13 @@ def test_the_temperature_undoes_a_known_overconfidence():
     logits = random.normal(0, 1.5, (20_000, 3))
     targets = (logits + random.gumbel(size=logits.shape)).argmax(axis=1)
 
-    assert fit_temperature(softmax(2.5 * logits, axis=1), targets) == pytest.approx(2.5, rel=0.03)
+    fitted = fit_temperature(softmax(2.5 * logits, axis=1), np.eye(3)[targets])
+
+    assert fitted == pytest.approx(2.5, rel=0.03)
 
 
 def test_a_tiny_perfect_dev_set_does_not_make_a_model_certain():
-    assert 0.4 < fit_temperature(np.array([[0.7, 0.3]] * 4), np.zeros(4, int)) < 1
+    assert 0.4 < fit_temperature(np.array([[0.7, 0.3]] * 4), np.array([[1, 0]] * 4)) < 1
 
 
 def test_the_error_weighs_each_bins_gap_by_its_size():
@@ -44,7 +46,7 @@ def test_a_saved_run_is_calibrated_on_its_dev_set(trained):
 
     assert run.model.spec.temperature == trained.model.spec.temperature != 1
     logits = run.model.network(run.model.preprocess(*zip(*(row[:2] for row in dev), strict=True)))
-    assert fit_temperature(softmax(logits, axis=1), targets) == pytest.approx(
+    assert fit_temperature(softmax(logits, axis=1), np.eye(3)[targets]) == pytest.approx(
         run.model.spec.temperature, rel=1e-3
     )
     np.testing.assert_allclose(
