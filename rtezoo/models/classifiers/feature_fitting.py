@@ -1,22 +1,17 @@
-"""Fits `feature_lr` with scikit-learn: chooses its patterns, then its penalty on dev."""
+"""Fits `feature_lr`'s weights with scikit-learn, which is slow to import and not needed later."""
 
-import dataclasses
 import functools
-import logging
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
-from scipy import sparse, special
+from scipy import sparse
 from sklearn.feature_selection import chi2
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from rtezoo import formatting
-from rtezoo.models.base import Spec
-from rtezoo.models.classifiers.feature_lr import C_GRID, FeatureLR, LROptions
-from rtezoo.models.classifiers.features import SIMILARITIES, Features, extract
+from rtezoo.models.classifiers.features import SIMILARITIES, FeatureOptions, Features, extract
 from rtezoo.models.protocols import Labelled
 from rtezoo.threads import parallel_map
 
@@ -25,39 +20,36 @@ _EM_ROUNDS = 3
 _PAIRS_AT_ONCE = 2048
 _PAIRS_IN_MEMORY = 20_000  # The patterns of more pairs are extracted again to be named.
 
-log = logging.getLogger("rtezoo")
+
+class Design(NamedTuple):
+    """The training pairs' similarities, their sparse indicators of patterns, and those patterns."""
+
+    similarities: np.ndarray
+    indicators: Any
+    patterns: tuple[str, ...]
 
 
-def fit(
-    kind: type[FeatureLR],
-    options: LROptions,
-    spec: Spec,
-    train: Labelled,
-    dev: Labelled,
-    weights: np.ndarray,
-) -> FeatureLR:
-    similarities, indicators, patterns = _design(train, options)
-    log.info(f"patterns: {len(patterns):,}")
-    model = kind(options, dataclasses.replace(spec, vocabulary=patterns))
-    scaler = StandardScaler().fit(similarities)
+class Coefficients(NamedTuple):
+    """The weights of the raw similarities, the bias, and the weights of the patterns."""
+
+    kernel: np.ndarray
+    bias: np.ndarray
+    patterns: np.ndarray
+
+
+def regularization_path(
+    design: Design, train: Labelled, class_weights: np.ndarray, grid: Iterable[float]
+) -> Iterator[tuple[float, Coefficients]]:
+    """Yields each C of `grid` with its fit."""
+    scaler = StandardScaler().fit(design.similarities)
     scaler.scale_ /= SIMILARITY_SPREAD
-    design = sparse.hstack([scaler.transform(similarities), indicators], "csr", np.float32)
-    dev_batches = list(_in_batches(model.preprocess, dev))
-    regression = new_regression(len(train.targets))
-    best = -1.0
-    for c in [options.c] if options.c else C_GRID:
+    x = sparse.hstack([scaler.transform(design.similarities), design.indicators], "csr", np.float32)
+    regression, largest = new_regression(len(train.targets)), class_weights.max()
+    for c in grid:
         # SAG's step is safe only for weights up to 1. Scaling C keeps the objective.
-        regression.set_params(C=c * weights.max())
-        _fit(regression, design, train.accepted(), weights[train.targets] / weights.max())
-        _assign(model, regression, scaler)
-        logits = np.concatenate([model.network(batch) for batch in dev_batches])
-        accuracy = _accuracy(special.softmax(logits, axis=1), dev)
-        log.info(f"C {c:g}  dev {formatting.titled('accuracy', accuracy)}")
-        if accuracy > best:
-            best, kept = accuracy, model.get_weights()
-            model.options = dataclasses.replace(options, c=c)
-    model.set_weights(kept)
-    return model
+        regression.set_params(C=c * largest)
+        _fit(regression, x, train.accepted(), class_weights[train.targets] / largest)
+        yield c, _coefficients(regression, scaler)
 
 
 def _fit(regression: LogisticRegression, design: Any, accepted: np.ndarray, weights: Any) -> None:
@@ -76,22 +68,21 @@ def _fit(regression: LogisticRegression, design: Any, accepted: np.ndarray, weig
         regression.fit(design[rows], targets, weights[rows] * shares[rows, targets])
 
 
-def _accuracy(probabilities: np.ndarray, dev: Labelled) -> float:
+def accuracy(probabilities: np.ndarray, dev: Labelled) -> float:
+    """A two-way pair is right if its labels have over half of the probability."""
     accepted = dev.accepted()
     is_two_way = dev.two_way | (accepted.sum(axis=1) > 1)
     is_first = accepted[np.arange(len(accepted)), probabilities.argmax(axis=1)]
     return float(np.where(is_two_way, (probabilities * accepted).sum(1) > 0.5, is_first).mean())
 
 
-def _assign(model: FeatureLR, regression: LogisticRegression, scaler: StandardScaler) -> None:
+def _coefficients(regression: LogisticRegression, scaler: StandardScaler) -> Coefficients:
     """Takes scikit-learn's weights, with the standardisation folded into them."""
     weights, bias = regression.coef_.T, regression.intercept_
-    if len(model.labels) == 2:  # scikit-learn fits one logit, that of the second label.
+    if len(bias) == 1:  # Of two labels, scikit-learn fits one logit, that of the second.
         weights, bias = weights * [-0.5, 0.5], bias * [-0.5, 0.5]
     kernel = weights[:SIMILARITIES] / scaler.scale_[:, None]
-    model.linear.set_weights([kernel, bias - scaler.mean_ @ kernel])
-    if model.spec.vocabulary:
-        model.pattern_weights.assign(weights[SIMILARITIES:])
+    return Coefficients(kernel, bias - scaler.mean_ @ kernel, weights[SIMILARITIES:])
 
 
 def new_regression(pairs: int) -> LogisticRegression:
@@ -100,7 +91,7 @@ def new_regression(pairs: int) -> LogisticRegression:
     return LogisticRegression(solver="sag", tol=tolerance, max_iter=10_000, warm_start=True)
 
 
-def _in_batches(function: Callable[..., Features], pairs: Labelled) -> Iterator[Features]:
+def in_batches(function: Callable[..., Features], pairs: Labelled) -> Iterator[Features]:
     """Runs eagerly: on some thousands of pairs, tracing would take longer than the work."""
     texts = tf.constant(pairs.texts, tf.string)
 
@@ -111,12 +102,12 @@ def _in_batches(function: Callable[..., Features], pairs: Labelled) -> Iterator[
     return parallel_map(call, range(0, len(pairs.first), _PAIRS_AT_ONCE))
 
 
-def _design(train: Labelled, options: LROptions) -> tuple[np.ndarray, Any, tuple[str, ...]]:
-    """Returns the similarities, the sparse indicators of the patterns that pass, and their names.
+def design_matrix(train: Labelled, options: FeatureOptions, min_count: int, most: int) -> Design:
+    """Keeps the patterns that `min_count` pairs have or, of those, the `most` best by χ².
 
     Most patterns occur once, so they are counted by 63-bit hash and only the kept ones are named.
     """
-    found = functools.partial(_in_batches, functools.partial(extract, options=options), train)
+    found = functools.partial(in_batches, functools.partial(extract, options=options), train)
     held = list(found()) if len(train.targets) <= _PAIRS_IN_MEMORY else None
     similarities, hashes, rows = [], [], []
     for number, batch in enumerate(held or found()):
@@ -128,10 +119,10 @@ def _design(train: Labelled, options: LROptions) -> tuple[np.ndarray, Any, tuple
         (np.ones(len(column), np.float32), (np.concatenate(rows), column)),
         shape=(len(train.targets), len(counts)),
     )
-    kept = np.flatnonzero(counts >= options.min_count)
-    if len(kept) > options.max_patterns:
+    kept = np.flatnonzero(counts >= min_count)
+    if len(kept) > most:
         scores, _ = chi2(indicators[:, kept], train.targets)
-        kept = kept[np.sort(np.argsort(-scores, kind="stable")[: options.max_patterns])]
+        kept = kept[np.sort(np.argsort(-scores, kind="stable")[:most])]
 
     # Columns are numbered in order of first occurrence, so `kept`'s names come in its order.
     wanted = np.zeros(len(column), bool)
@@ -140,4 +131,4 @@ def _design(train: Labelled, options: LROptions) -> tuple[np.ndarray, Any, tuple
     batches = zip(held or found(), masks, strict=True)
     names = [tf.gather(batch.patterns, np.flatnonzero(mask)).numpy() for batch, mask in batches]
     patterns = tuple(name.decode() for part in names for name in part)
-    return np.concatenate(similarities), indicators[:, kept].tocsr(), patterns
+    return Design(np.concatenate(similarities), indicators[:, kept].tocsr(), patterns)

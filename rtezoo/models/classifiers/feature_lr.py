@@ -1,18 +1,19 @@
 """Logistic regression on lexical features, after Bowman et al. (2015): logits = W φ + b."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import tensorflow as tf
 
-from rtezoo import config
+from rtezoo import config, formatting
 from rtezoo.config import option
 from rtezoo.evidence import Evidence, Grid
 from rtezoo.layers.base import dense
 from rtezoo.models.base import PairModel, Spec
 from rtezoo.models.classifiers.features import SIMILARITIES, FeatureOptions, Features, extract
 from rtezoo.models.protocols import Labelled
+from rtezoo.progress import log
 from rtezoo.text.vocabulary import Vocabulary
 
 C_GRID = (0.03, 0.1, 0.3, 1.0)
@@ -90,6 +91,22 @@ class FeatureLR(PairModel):
     def fit_directly(
         cls, options: LROptions, spec: Spec, train: Labelled, dev: Labelled, weights: np.ndarray
     ) -> "FeatureLR":
-        from rtezoo.models.classifiers import feature_fitting
+        """Chooses the patterns on `train`, and then the penalty on `dev`."""
+        from rtezoo.models.classifiers import feature_fitting as fitting
 
-        return feature_fitting.fit(cls, options, spec, train, dev, weights)
+        design = fitting.design_matrix(train, options, options.min_count, options.max_patterns)
+        log.info(f"patterns: {len(design.patterns):,}")
+        model = cls(options, replace(spec, vocabulary=design.patterns))
+        dev_batches, best = list(fitting.in_batches(model.preprocess, dev)), -1.0
+        grid = [options.c] if options.c else C_GRID
+        for c, fit in fitting.regularization_path(design, train, weights, grid):
+            model.linear.set_weights([fit.kernel, fit.bias])
+            if design.patterns:
+                model.pattern_weights.assign(fit.patterns)
+            logits = tf.concat([*map(model.network, dev_batches)], 0)
+            accuracy = fitting.accuracy(tf.nn.softmax(logits).numpy(), dev)
+            log.info(f"C {c:g}  dev {formatting.titled('accuracy', accuracy)}")
+            if accuracy > best:
+                best, kept, model.options = accuracy, model.get_weights(), replace(options, c=c)
+        model.set_weights(kept)
+        return model
