@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rtezoo.data.layouts import Pair
-from rtezoo.data.question_tables import read_questions
+from rtezoo.data.ranking.question_tables import read_questions
 from rtezoo.data.tables import read_rows
 
 SHORT, LONG, UNSEEN = "short", "long", "unseen"

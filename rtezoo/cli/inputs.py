@@ -8,8 +8,8 @@ from absl import flags
 
 from rtezoo import tasks
 from rtezoo.cli import common
-from rtezoo.data.candidates import read_candidates
 from rtezoo.data.layouts import CANDIDATES
+from rtezoo.data.ranking.candidates import read_candidates
 from rtezoo.data.tables import Row, prefixes, read_rows
 from rtezoo.errors import ConfigError
 from rtezoo.runtime.run import Run

@@ -8,9 +8,9 @@ import numpy as np
 
 from rtezoo.data import soft_labels
 from rtezoo.data.annotations import Annotations
-from rtezoo.data.candidates import split_files
 from rtezoo.data.labels import mapped
 from rtezoo.data.layouts import Layout, Pair
+from rtezoo.data.ranking.candidates import split_files
 from rtezoo.data.tables import Row, Source, describe_sources, separate, source_name
 from rtezoo.distillation.teachers import Teacher
 from rtezoo.errors import DataError

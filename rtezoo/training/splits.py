@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rtezoo.config import Fitting
-from rtezoo.data.candidates import is_folder, split_files
 from rtezoo.data.examples import Examples
 from rtezoo.data.public import downloads
+from rtezoo.data.ranking.candidates import is_folder, split_files
 from rtezoo.data.tables import Source, columns_to_remember, separate
 from rtezoo.errors import ConfigError
 from rtezoo.progress import log

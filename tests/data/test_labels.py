@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from rtezoo.data.examples import read_examples
-from rtezoo.data.question_tables import read_questions
+from rtezoo.data.ranking.question_tables import read_questions
 from rtezoo.errors import DataError
 from rtezoo.text.labels import label_places, same_labels
 

@@ -1,7 +1,7 @@
 import pytest
 
 from rtezoo.data.examples import read_examples
-from rtezoo.data.question_tables import read_questions
+from rtezoo.data.ranking.question_tables import read_questions
 from rtezoo.errors import DataError
 
 READERS = pytest.mark.parametrize("read", [read_examples, read_questions])

@@ -1,12 +1,12 @@
 import json
 
 import pytest
+from tests.data.test_candidates import beir
 
 import rtezoo
 from rtezoo import tasks
 from rtezoo.config import Fitting
 from rtezoo.training.splits import read_splits
-from tests.data.test_candidates import beir
 from tests.support import sample
 
 SPLITS = ["train"] * 36 + ["dev"] * 12 + ["test"] * 12

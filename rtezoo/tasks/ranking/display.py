@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
-from rtezoo.data.candidates import TREC_SUFFIXES, trec_lines
+from rtezoo.data.ranking.candidates import TREC_SUFFIXES, trec_lines
 from rtezoo.data.tables import Row
 from rtezoo.formatting import RANKING, figure, titled
 from rtezoo.tasks.display import Display, Record, Scores, Table

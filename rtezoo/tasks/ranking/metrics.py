@@ -8,7 +8,7 @@ import numpy as np
 
 from rtezoo.config import RankerTraining
 from rtezoo.data.layouts import Pair
-from rtezoo.data.questions import Questions
+from rtezoo.data.ranking.questions import Questions
 from rtezoo.errors import DataError, RunError
 from rtezoo.formatting import RANKING
 from rtezoo.tasks.evaluation import MISTAKES, Evaluation, Mistake, Outputs, Tokenize

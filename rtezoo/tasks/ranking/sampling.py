@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rtezoo.config import RankerTraining
-from rtezoo.data.questions import Questions, draw_others
+from rtezoo.data.ranking.questions import Questions, draw_others
 from rtezoo.errors import DataError
 from rtezoo.tasks.evaluation import Tokenize
 from rtezoo.tasks.sampling import FIRST, NUMBER, SECOND, TARGET, Sampler

@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from rtezoo.config import RankerTraining
-from rtezoo.data.candidates import read_candidate_rows
 from rtezoo.data.layouts import QUESTIONS
-from rtezoo.data.question_tables import read_questions, with_faq_labels
-from rtezoo.data.questions import Questions
+from rtezoo.data.ranking.candidates import read_candidate_rows
+from rtezoo.data.ranking.question_tables import read_questions, with_faq_labels
+from rtezoo.data.ranking.questions import Questions
 from rtezoo.data.tables import Row, Source
 from rtezoo.formats.writers import rounded
 from rtezoo.tasks.base import SAMPLE, Signature, Task

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 import rtezoo
 from rtezoo.config import RankerTraining
-from rtezoo.data.question_tables import read_questions
+from rtezoo.data.ranking.question_tables import read_questions
 from rtezoo.tasks.ranking.sampling import QuestionSampler
 from rtezoo.text.bm25 import BM25
 from rtezoo.text.vocabulary import split_words

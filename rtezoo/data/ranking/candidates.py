@@ -15,7 +15,7 @@ from urllib.parse import quote
 from rtezoo.data.columns import Columns, IfPresent
 from rtezoo.data.layouts import CANDIDATES, QRELS, QUESTIONS, TEXTS_BY_ID
 from rtezoo.data.public import beir, insuranceqa
-from rtezoo.data.questions import POOL
+from rtezoo.data.ranking.questions import POOL
 from rtezoo.data.records import read_records
 from rtezoo.data.splits import choose_split, split_name
 from rtezoo.data.tables import Row, Source, is_plain_text, read_rows, read_texts
@@ -163,7 +163,9 @@ def _grade(row: Row) -> int:
     try:
         return math.ceil(float((row.label or "").replace(",", ".")))
     except (ValueError, OverflowError):
-        raise DataError(f"{row.where}: the score is {row.label or ''!r:.40}. Give a number.") from None
+        raise DataError(
+            f"{row.where}: the score is {row.label or ''!r:.40}. Give a number."
+        ) from None
 
 
 @functools.cache

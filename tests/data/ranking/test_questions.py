@@ -3,7 +3,7 @@ import gzip
 import numpy as np
 import pytest
 
-from rtezoo.data.question_tables import read_questions
+from rtezoo.data.ranking.question_tables import read_questions
 from rtezoo.errors import DataError
 from tests.support import SHARED, sample
 
@@ -112,14 +112,14 @@ def test_an_insuranceqa_folder_keeps_splits_apart_and_pools_as_they_are(tmp_path
 @pytest.mark.parametrize(
     ("name", "split", "counts"),
     [
-        ("wikiqa/WikiQA-train.tsv.gz", "", (20360, 2118, 1040, 873, 857)),
-        ("wikiqa/WikiQA-dev.tsv.gz", "", (2733, 296, 140, 126, 122)),
-        ("wikiqa/WikiQA-dev.txt.gz", "", (2733, 296, 140, 126, 122)),
-        ("wikiqa/WikiQA-test.tsv.gz", "", (6165, 633, 293, 243, 237)),
-        ("trecqa/train-less-than-40.manual-edit.xml.gz", "", (4718, 93, 348, None, 78)),
-        ("trecqa/dev-less-than-40.manual-edit.xml.gz", "", (1148, 81, 222, None, 65)),
-        ("trecqa/test-less-than-40.manual-edit.xml.gz", "", (1517, 95, 284, None, 68)),
-        ("trecqa/train-all.REBUILT.tsv.gz", "", (53417, 1229, 6410, None, None)),
+        ("wikiqa/WikiQA-train.tsv.gz", None, (20360, 2118, 1040, 873, 857)),
+        ("wikiqa/WikiQA-dev.tsv.gz", None, (2733, 296, 140, 126, 122)),
+        ("wikiqa/WikiQA-dev.txt.gz", None, (2733, 296, 140, 126, 122)),
+        ("wikiqa/WikiQA-test.tsv.gz", None, (6165, 633, 293, 243, 237)),
+        ("trecqa/train-less-than-40.manual-edit.xml.gz", None, (4718, 93, 348, None, 78)),
+        ("trecqa/dev-less-than-40.manual-edit.xml.gz", None, (1148, 81, 222, None, 65)),
+        ("trecqa/test-less-than-40.manual-edit.xml.gz", None, (1517, 95, 284, None, 68)),
+        ("trecqa/train-all.REBUILT.tsv.gz", None, (53417, 1229, 6410, None, None)),
         ("insuranceqa/V2", "train", (21325, 12889, 21325, 12889, 0)),
         ("insuranceqa/V2", "dev", (200000, 2000, None, 1278, None)),
         ("insuranceqa/V2", "test", (200000, 2000, None, 1323, None)),

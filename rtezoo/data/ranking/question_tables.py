@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from rtezoo.data.annotations import Annotations
-from rtezoo.data.candidates import read_candidate_rows
 from rtezoo.data.examples import with_other_splits
 from rtezoo.data.labels import mapped
-from rtezoo.data.questions import Questions
+from rtezoo.data.ranking.candidates import read_candidate_rows
+from rtezoo.data.ranking.questions import Questions
 from rtezoo.data.soft_labels import TeacherColumns, is_score
 from rtezoo.data.splits import Mask, split_name
 from rtezoo.data.tables import Row, Source, describe_sources, prefixes, separate, source_name

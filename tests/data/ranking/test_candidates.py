@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from rtezoo.data.candidates import read_candidate_rows, read_candidates, trec_lines
 from rtezoo.data.examples import read_examples
-from rtezoo.data.question_tables import read_questions
+from rtezoo.data.ranking.candidates import read_candidate_rows, read_candidates, trec_lines
+from rtezoo.data.ranking.question_tables import read_questions
 from rtezoo.data.triplets import read_pair_rows
 from rtezoo.errors import DataError
 

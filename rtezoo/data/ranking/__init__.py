@@ -1,0 +1,1 @@
+"""Questions with their candidates: the examples of a ranker, and their readers."""
