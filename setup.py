@@ -56,6 +56,7 @@ setup(
         "scikit-learn>=1.6,<2",
         "scipy>=1.15,<2",
         "threadpoolctl>=3.1,<4",
+        "tokenizers>=0.22,<1",
     ],
     extras_require={
         "serve": SERVE,

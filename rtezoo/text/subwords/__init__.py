@@ -1,0 +1,1 @@
+"""The tokenizers of pretrained transformers, read from their `tokenizer.json`."""

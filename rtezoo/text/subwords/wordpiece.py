@@ -1,0 +1,40 @@
+"""WordPiece, the tokenizer of BERT and MiniLM."""
+
+import tensorflow as tf
+import tensorflow_text
+
+from rtezoo.ops.sequences import Sequences
+from rtezoo.text.subwords.definition import unsupported
+from rtezoo.text.subwords.strings import WHITESPACE, from_ragged, split_at_spaces
+
+
+class WordPiece:
+    """Splits at spaces and punctuation, then takes the longest known piece again and again."""
+
+    def __init__(self, model: dict, pre_tokenizers: list[dict]) -> None:
+        names = " + ".join(step["type"] for step in pre_tokenizers)
+        if names != "BertPreTokenizer":
+            raise unsupported("WordPiece pre-tokenizer", names, ["BertPreTokenizer"])
+        vocabulary = model["vocab"]
+        entries = tf.lookup.KeyValueTensorInitializer(
+            tf.constant(list(vocabulary)), tf.constant(list(vocabulary.values()), tf.int64)
+        )
+        self.tables = [tf.lookup.StaticHashTable(entries, default_value=-1)]
+        self._longest = model["max_input_chars_per_word"]
+        self._tokenizer = tensorflow_text.WordpieceTokenizer(
+            self.tables[0],
+            suffix_indicator=model["continuing_subword_prefix"],
+            max_bytes_per_word=4 * self._longest,
+            max_chars_per_token=max(map(len, vocabulary)),
+            token_out_type=tf.int32,
+            unknown_token=model["unk_token"],
+        )
+
+    def words(self, texts: tf.Tensor) -> Sequences:
+        texts = tf.strings.regex_replace(texts, r"[[:punct:]\p{P}]", r" \0 ")
+        return split_at_spaces(tf.strings.regex_replace(texts, f"[{WHITESPACE}]", " "))
+
+    def pieces(self, words: tf.Tensor) -> Sequences:
+        # The op's limit counts bytes and the file's counts characters. No piece is a space.
+        too_long = tf.strings.length(words, unit="UTF8_CHAR") > self._longest
+        return from_ragged(self._tokenizer.tokenize(tf.where(too_long, " ", words)))
