@@ -24,7 +24,7 @@ class KerasPredictor:
     """Traces each method when it is first called. The graphs see later changes of the weights."""
 
     def __init__(self, model: PairModel) -> None:
-        self.info = ModelInfo(model.name, model.task, model.labels, model.truncates)
+        self.info = ModelInfo(model.name, model.task, model.labels, model.truncates, model.costs)
         self.methods = tuple(methods_of(model))
         self._start(model, None)
 

@@ -11,6 +11,7 @@ import tensorflow as tf
 
 from rtezoo import config, registry
 from rtezoo.config import NLI_LABELS
+from rtezoo.costs import Costs
 from rtezoo.errors import ConfigError, DataError
 from rtezoo.text.preprocessors import Preprocessor, RawText
 from rtezoo.text.tokenizer import as_tensor
@@ -78,6 +79,11 @@ class PairModel(keras.Model):
     def truncates(self) -> bool:
         """Whether it cuts a text that is too long."""
         return getattr(self.options, "truncate", False)
+
+    @property
+    def costs(self) -> Costs:
+        """The memory that it takes, by which its batches are bounded."""
+        return Costs()
 
     def preprocess(self, first: tf.Tensor, second: tf.Tensor) -> Any:
         """Turns two string tensors, `(pairs,)`, into what `network` reads."""

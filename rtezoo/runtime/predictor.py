@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
+from rtezoo.costs import Costs
 from rtezoo.evidence import Evidence
 
 
@@ -17,6 +18,7 @@ class ModelInfo(NamedTuple):
     task: str
     labels: tuple[str, ...]
     truncates: bool
+    costs: Costs = Costs()
 
 
 @runtime_checkable

@@ -17,6 +17,7 @@ import keras
 import tensorflow as tf
 
 from rtezoo.config import option
+from rtezoo.costs import Cost, Costs
 from rtezoo.evidence import Evidence, aligned
 from rtezoo.layers.attention import WordByWordAttention
 from rtezoo.layers.base import dense
@@ -63,6 +64,12 @@ class AttentionLSTM(WordModel):
         self.w_x = dense(k, k, bias=False)
         self.dropout = keras.layers.Dropout(options.dropout)
         self.classifier = dense(k, len(spec.labels))
+
+    @property
+    def costs(self) -> Costs:
+        vector, units = self.options.vector_size, self.options.units
+        cell = 5 * units if self.options.attention == "word_by_word" else 0
+        return Costs(Cost(12 * vector + 48 * units), Cost(32 * vector + 140 * units, cell))
 
     def network(self, batch: Pairs, training: bool = False) -> tf.Tensor:
         premise, hypothesis = self._read(batch, training)

@@ -19,6 +19,7 @@ import keras
 import tensorflow as tf
 
 from rtezoo.config import option
+from rtezoo.costs import Cost, Costs
 from rtezoo.evidence import Evidence, aligned
 from rtezoo.layers.base import Layer, dense
 from rtezoo.layers.convolution import Convolution, maxima
@@ -108,6 +109,15 @@ class Towers(WordModel):
     def __init__(self, options: Any, spec: Spec) -> None:
         super().__init__(options, spec)
         self.towers = [Tower(options) for _ in range(options.towers)]
+
+    @property
+    def costs(self) -> Costs:
+        vector, towers = self.options.vector_size, self.options.towers
+        width = towers * (2 * self.options.units + self.options.fused + self.options.filters)
+        return Costs(
+            Cost(12 * vector + 14 * width, 20 * towers, cell_padding=9),
+            Cost(32 * vector + 50 * width, 36 * towers, cell_padding=9),
+        )
 
     def tower_outputs(
         self, head: keras.layers.Dense, words: Words, batch: Pairs, training: bool

@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from rtezoo import config, formatting
 from rtezoo.config import option
+from rtezoo.costs import Cost, Costs
 from rtezoo.evidence import Evidence, Grid
 from rtezoo.layers.base import dense
 from rtezoo.models.base import PairModel, Spec
@@ -58,6 +59,10 @@ class FeatureLR(PairModel):
         shape = len(spec.vocabulary) or _BUCKETS, len(spec.labels)
         self.pattern_weights = self.add_weight(shape, "zeros", name="pattern_weights")
         self.linear = dense(SIMILARITIES, len(spec.labels))
+
+    @property
+    def costs(self) -> Costs:
+        return Costs(predicting=Cost(token=5_000))  # Most of it is for crossed patterns.
 
     def network(self, batch: Features, training: bool = False) -> tf.Tensor:
         weights = tf.gather(self.pattern_weights, batch.patterns)

@@ -17,6 +17,7 @@ import keras
 import tensorflow as tf
 
 from rtezoo.config import option
+from rtezoo.costs import Cost, Costs
 from rtezoo.evidence import Evidence, aligned
 from rtezoo.layers import attention
 from rtezoo.layers.base import dense
@@ -49,6 +50,11 @@ class MatchLSTM(WordModel):
         self.matcher = attention.MatchLSTM(options.units, options.products)
         self.dropout = keras.layers.Dropout(options.dropout)
         self.classifier = dense(options.units, len(spec.labels))
+
+    @property
+    def costs(self) -> Costs:
+        vector, units = self.options.vector_size, self.options.units
+        return Costs(Cost(12 * vector + 64 * units), Cost(32 * vector + 200 * units, 5 * units))
 
     def network(self, batch: Pairs, training: bool = False) -> tf.Tensor:
         m = self.matcher(*self._encode(batch, training), training=training)

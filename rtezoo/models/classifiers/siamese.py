@@ -8,6 +8,7 @@ import keras
 import tensorflow as tf
 
 from rtezoo.config import option
+from rtezoo.costs import Cost, Costs
 from rtezoo.evidence import Evidence
 from rtezoo.layers.base import Layer, dense
 from rtezoo.layers.pooling import Pool
@@ -63,6 +64,11 @@ class SiameseModel(WordModel):
         self.hidden = dense(4 * self.encoder.width, options.hidden, options.activation)
         self.dropout = keras.layers.Dropout(options.dropout)
         self.classifier = dense(options.hidden, len(spec.labels))
+
+    @property
+    def costs(self) -> Costs:
+        vector, width = self.options.vector_size, self.encoder.width
+        return Costs(Cost(12 * vector + 36 * width), Cost(32 * vector + 100 * width))
 
     def make_encoder(self, options: Any) -> keras.Layer:
         """Returns a layer from `Words` to one vector per sentence, whose size is its `width`."""

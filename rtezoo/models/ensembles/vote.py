@@ -14,6 +14,7 @@ import tensorflow as tf
 
 from rtezoo import config, registry
 from rtezoo.config import option
+from rtezoo.costs import Costs
 from rtezoo.evidence import Evidence, Grid
 from rtezoo.models.base import PairModel, Spec
 from rtezoo.text.labels import label_places
@@ -43,6 +44,10 @@ class Vote(PairModel):
     @property
     def truncates(self) -> bool:
         return all(member.truncates for member in self.members)
+
+    @property
+    def costs(self) -> Costs:
+        return Costs.together([member.costs for member in self.members])
 
     def network(self, batch: tuple[tf.Tensor, tf.Tensor], training: bool = False) -> tf.Tensor:
         return tf.math.log(tf.maximum(self.infer(*batch)["probabilities"], _SMALLEST))

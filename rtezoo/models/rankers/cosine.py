@@ -12,6 +12,7 @@ import keras
 import tensorflow as tf
 
 from rtezoo.config import option
+from rtezoo.costs import Cost, Costs
 from rtezoo.evidence import Evidence
 from rtezoo.layers import pooling
 from rtezoo.layers.gated import SteeredGRU
@@ -53,6 +54,11 @@ class CosineRanker(Ranker):
             self.mark = self.add_weight(
                 (1, options.vector_size), random, trainable=False, name="mark"
             )
+
+    @property
+    def costs(self) -> Costs:
+        vector, width = self.options.vector_size, self.gru.width
+        return Costs(Cost(24 * vector + 36 * width), Cost(48 * vector + 100 * width))
 
     def read_answers(
         self, words: Words, answers: tf.Tensor, asked: EncodedQuestions, training: bool
