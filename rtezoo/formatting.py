@@ -1,11 +1,17 @@
 """What each metric is called, and how its value is written, wherever a user sees it."""
 
-RANKING = {"map": "MAP", "mrr": "MRR", "p_at_1": "P@1"}
-TITLES = {"accuracy": "accuracy", "macro_f1": "macro F1", **RANKING}
+TITLES = {
+    "accuracy": "accuracy",
+    "macro_f1": "macro F1",
+    "map": "MAP",
+    "mrr": "MRR",
+    "p_at_1": "P@1",
+}
+_PERCENTAGES = ("accuracy", "macro_f1", "precision", "recall", "f1")
 
 
 def figure(metric: str, value: float) -> str:
-    return f"{value:.4f}" if metric in RANKING else f"{value:.2%}"
+    return f"{value:.2%}" if metric in _PERCENTAGES else f"{value:.4f}"
 
 
 def titled(metric: str, value: float) -> str:

@@ -6,7 +6,6 @@ import os
 import statistics
 import time
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,6 +28,7 @@ def compare(
     data: Source,
     *,
     out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
     questions: str | None = None,
     **reading: Any,
 ) -> dict[str, Any]:
@@ -38,6 +38,7 @@ def compare(
         runs: Runs, or their folders.
         data: Labelled pairs that none of them was trained or tuned on.
         out: An HTML report to write.
+        overwrite: Replace a file at `out`.
         questions, **reading: As in `Run.evaluate`.
 
     Returns:
@@ -48,8 +49,9 @@ def compare(
     """
     if isinstance(runs, str | os.PathLike | Run) or not runs:
         raise ConfigError(f"Expected a list of runs to compare, but got {runs!r}.")
-    if out is not None:
-        pages.check_name(check_output(out, True, separate(data)), (".html", ".htm"))
+    path = None if out is None else check_output(out, overwrite, separate(data))
+    if path:
+        pages.check_name(path, (".html", ".htm"))
     given = map(as_run, runs)
     opened = list({run.path.resolve() if run.path else run: run for run in given}.values())
     if len({run.task.name for run in opened}) > 1:
@@ -81,8 +83,8 @@ def compare(
         "models": models,
         "baseline": {"name": name, "score": float(baseline.mean()), **uncertainty(baseline, best)},
     }
-    if out is not None:
-        report.write(comparison, Path(out).expanduser())
+    if path:
+        report.write(comparison, path)
     return comparison
 
 

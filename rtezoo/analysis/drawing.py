@@ -14,7 +14,7 @@ from rich.text import Text
 from rtezoo.analysis import pages
 from rtezoo.errors import ConfigError
 from rtezoo.evidence import Grid
-from rtezoo.formats.files import local_path
+from rtezoo.formats.files import check_output
 from rtezoo.formats.writers import writing
 from rtezoo.runtime.explanations import Explanation
 
@@ -52,10 +52,15 @@ class View(NamedTuple):
         return cls(explanation.caption, explanation.method, words, grid, cells)
 
 
-def draw(explanations: Explanation | Sequence[Explanation], path: str | os.PathLike[str]) -> None:
+def draw(
+    explanations: Explanation | Sequence[Explanation],
+    path: str | os.PathLike[str],
+    *,
+    overwrite: bool = False,
+) -> None:
     """Writes what `Run.explain` returned, or a list of that, as .html, .png, .svg or .pdf."""
     several = [explanations] if isinstance(explanations, Explanation) else explanations
-    views, path = [*map(View.of, several)], local_path(path)
+    views, path = [*map(View.of, several)], check_output(path, overwrite)
     if not views:
         raise ConfigError("There is no explanation to draw.")
     pages.check_name(path, KINDS)

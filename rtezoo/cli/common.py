@@ -67,7 +67,7 @@ def output(values: flags.FlagValues, inputs: Iterable[object], default: str | No
     from rtezoo.runtime import folder
 
     name = values.out or default
-    runs = (folder.locate(path) for path in files(values.get_flag_value("model", [])) or [])
+    runs = map(folder.locate, files(values["model" if "model" in values else "models"].value) or [])
     inputs = [*inputs, *(file for run in runs for file in folder.own_files(run))]
     return name and check_output(name, values.overwrite, inputs)
 

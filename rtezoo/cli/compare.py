@@ -33,7 +33,9 @@ def run(values: flags.FlagValues) -> None:
 
     runs = [rtezoo.load(p, truncate=values.truncate) for p in common.files(values.models) or []]
     data = common.test_files(values.data, runs[0].task.name)
-    comparison = rtezoo.compare(runs, data, out=out, questions=values.questions, **reading)
+    comparison = rtezoo.compare(
+        runs, data, out=out, overwrite=values.overwrite, questions=values.questions, **reading
+    )
     if values.json:
         print(json.dumps(comparison))
     else:

@@ -64,7 +64,7 @@ def _predictions(values: flags.FlagValues, out: Path | None) -> None:
     if values.json:
         print(*(json.dumps(each.as_dict()) for each in explanations), sep="\n")
     if out:
-        drawing.draw(explanations, out)
+        drawing.draw(explanations, out, overwrite=values.overwrite)
         print(f"Wrote {out}", file=sys.stderr)
     elif not values.json:
         output = console()

@@ -35,5 +35,5 @@ class InFlags(logging.Filter):
         if isinstance(value, dict):
             value = ",".join(f"{key}:{item}" for key, item in value.items())
         if name not in self.flags:  # One of a model's options, which only training takes.
-            return f"--set={name}={str(value).lower()}"
+            return f"--set={name}={str(value).lower() if isinstance(value, bool) else value}"
         return f"--{name}" if value is True else f"--{name}={shlex.quote(str(value))}"

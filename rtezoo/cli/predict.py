@@ -50,9 +50,7 @@ def run(values: flags.FlagValues) -> None:
         for _, record in results:
             print(writers.json_line(record))
     elif values.candidates:
-        best = enumerate(sorted(results, key=lambda each: -each[1]["score"]), 1)
-        for rank, (row, record) in best:
-            print(rank, f"{record['score']:.4f}", " ".join(row.second.split()), sep="\t")
+        print(*display.listing(results), sep="\n")
     elif values.data is None:
         print_parts(display.details(next(results)[1]))
     else:

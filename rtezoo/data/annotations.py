@@ -1,10 +1,9 @@
 """What tables say about their pairs: labels, a teacher's outputs and splits, for any task."""
 
-import logging
 import re
 from array import array
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +14,7 @@ from rtezoo.data.labels import LabelTally, mapped
 from rtezoo.data.soft_labels import TeacherColumns
 from rtezoo.data.splits import SPLITS, Mask, SplitColumn
 from rtezoo.data.tables import Row
+from rtezoo.progress import log
 
 _NO_WORDS = re.compile(r"[\W\d_]*|=[A-Z]+\(.*")
 _COUNT = re.compile(r"=|.*\d")
@@ -24,11 +24,10 @@ _TOTAL = re.compile(
     r"|toplam|итого|всего|合计|总计|合計|総計|합계"
 )
 _ROWS_A_LABEL = 5
+_Teacher = TypeVar("_Teacher", bound=TeacherColumns)
 
-_log = logging.getLogger("rtezoo")
 
-
-class Annotations:
+class Annotations(Generic[_Teacher]):
     """Collects all but the texts from the rows of one source after another, which it reads once.
 
     Rows are numbered as `read` yields them.
@@ -44,7 +43,7 @@ class Annotations:
         self,
         columns: Mapping[str, str] | None,
         label_map: Mapping[Any, Any] | None,
-        teacher: TeacherColumns | None = None,
+        teacher: _Teacher | None = None,
     ) -> None:
         self.tally, self.teacher = LabelTally(label_map), teacher
         self.long_texts: dict[str, str] = {}
@@ -62,7 +61,7 @@ class Annotations:
             is_pair = (row.first[:1].isalpha() and row.second[:1].isalpha()) or _has_words(row)
             if not is_pair:
                 if _is_total(row):
-                    _log.info(f"{row.where}: passing over a total.")
+                    log.info(f"{row.where}: passing over a total.")
                     continue
                 wordless[len(self._spellings)] = row.where
             self._spellings.append(self.tally.add(row.label or "", row.where))
@@ -123,7 +122,7 @@ class Annotations:
             counts = np.bincount(spellings[rows][is_pair[rows]], minlength=len(self.tally.names))
             if neutral := self.tally.neutral_as_rest(counts.tolist()):
                 marks[rows] = np.isin(spellings[rows], neutral)
-                _log.info(
+                log.info(
                     f"{source} has no contradictions, so its neutral is taken for anything but "
                     f"entailment; {mapped('neutral', 'neutral')} takes it as it stands."
                 )
@@ -150,7 +149,7 @@ class Annotations:
             spelling = self._spellings[row]
             is_odd = spelling not in of_pairs and _COUNT.match(names[spelling] or "")
             if labels and is_odd and (are_words or (is_large and counts[spelling] == 1)):
-                _log.info(f"{where}: passing over a total.")
+                log.info(f"{where}: passing over a total.")
                 self._totals.append(row)
 
 

@@ -1,7 +1,6 @@
 """Labelled pairs in memory, with each distinct sentence stored once."""
 
 import hashlib
-import logging
 from array import array
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -13,11 +12,12 @@ from numpy.typing import NDArray
 from rtezoo.data.annotations import Annotations
 from rtezoo.data.labels import mapped
 from rtezoo.data.layouts import PAIRS, SOFT_LABELLED_PAIRS
-from rtezoo.data.soft_labels import TeacherColumns
+from rtezoo.data.soft_labels import TeacherProbabilities
 from rtezoo.data.splits import Mask
 from rtezoo.data.tables import Source, describe_sources, prefixes, separate, source_name
 from rtezoo.data.triplets import read_pair_rows
 from rtezoo.errors import DataError
+from rtezoo.progress import log
 from rtezoo.text.labels import (
     CONTRADICTION,
     ENTAILMENT,
@@ -29,7 +29,6 @@ from rtezoo.text.labels import (
     label_places,
 )
 
-_log = logging.getLogger("rtezoo")
 _E = TypeVar("_E", bound="Examples")
 
 
@@ -119,7 +118,7 @@ class Examples:
             return self
         if (has_label := self.targets >= 0).any():
             return replace(self.select(has_label), teacher=None)
-        _log.info(f"{self.source} has no labels, so the teacher's choices stand in for them.")
+        log.info(f"{self.source} has no labels, so the teacher's choices stand in for them.")
         return replace(self, targets=self.best_targets(), teacher=None, two_way=False)
 
     def count_shared(self, other: "Examples") -> int:
@@ -229,7 +228,7 @@ def read_examples(
         soft_labels: Read any teacher's probabilities too. A row that has them needs no label.
     """
     sources, layout = separate(source), SOFT_LABELLED_PAIRS if soft_labels else PAIRS
-    read = Annotations(columns, label_map, TeacherColumns() if soft_labels else None)
+    read = Annotations(columns, label_map, TeacherProbabilities() if soft_labels else None)
     ids: dict[str, int] = {}
     first, second = array("i"), array("i")
     for each, prefix in zip(sources, prefixes(sources), strict=True):
@@ -270,7 +269,9 @@ def with_other_splits(parts: Mapping[str | None, _E], split: str | None) -> _E:
     return replace(parts[split], other_splits=others)
 
 
-def _labelled(pairs: Examples, read: Annotations, rows: Mask, is_rest: Mask) -> Examples:
+def _labelled(
+    pairs: Examples, read: Annotations[TeacherProbabilities], rows: Mask, is_rest: Mask
+) -> Examples:
     """Returns the usable pairs among `rows`, with the classes that those rows have."""
     tally, spellings, has_soft_label = read.tally, read.spellings, read.has_soft_label & rows
     teacher = read.teacher if has_soft_label.any() else None

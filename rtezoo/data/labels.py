@@ -1,12 +1,12 @@
 """Decides which label cells are one class, which are no class, and the order of the classes."""
 
-import logging
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
 from rtezoo.errors import DataError, argument
 from rtezoo.formats.cells import Category, cell_text
+from rtezoo.progress import log
 from rtezoo.text.labels import (
     ENTAILMENT,
     NEUTRAL,
@@ -28,8 +28,6 @@ _MINUS_ONE_SHARE = 0.15
 _ROWS_A_LABEL = 5
 _NO_VALUE = re.compile(r"nan|n/?a|<na>|null|none|-?inf|#n/a|#[a-z/0]+[!?]")
 _NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
-
-_log = logging.getLogger("rtezoo")
 
 
 class LabelTally:
@@ -100,7 +98,7 @@ class LabelTally:
         lone = [key for key in places if spellings[key].total() == 1]
         if lone and sum(counts) >= _ROWS_A_LABEL * len(places):
             (label,) = spellings[lone[0]]
-            _log.warning(
+            log.warning(
                 f"{origins[lone[0]]}: no other row has the label {label!r}. If it is a slip, "
                 f"rename it with {mapped(label, 'NAME')} or skip it with {mapped(label, '-')}."
             )
@@ -151,7 +149,7 @@ class LabelTally:
             by_code = self._map.get(code) if self._mapped(name) is None else None
             both = {label_key(name), label_key(by_code)}
             if len(both) == 2 and both <= {*STANDARD_LABELS[:3]}:
-                _log.warning(
+                log.warning(
                     f"{where}: the file says that {code} is {name}, so it is not renamed to "
                     f"{by_code}. To rename it even so, give {mapped(name, str(by_code))}."
                 )
@@ -210,7 +208,7 @@ class LabelTally:
                 f"{mapped('-1', 'NAME')}, or skip them with {mapped('-1', '-')}."
             )
         if others <= {"0", "1"}:
-            _log.warning(
+            log.warning(
                 f"{where}: skipping the rows labelled -1 ({count:,}). If -1 is a class, keep them "
                 f"with {mapped('-1', 'NAME')}."
             )

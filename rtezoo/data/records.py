@@ -14,7 +14,7 @@ from rtezoo.data.layouts import PAIRS, Layout
 from rtezoo.data.public import insuranceqa
 from rtezoo.data.public.trecqa import read_trecqa
 from rtezoo.errors import DataError
-from rtezoo.formats.cells import is_blank
+from rtezoo.formats.cells import is_blank, is_list
 from rtezoo.formats.files import format_suffix, local_path, read_lines
 from rtezoo.formats.frames import Frame, as_frame, python_values
 from rtezoo.formats.headers import Record, column_names, grid_records
@@ -65,7 +65,7 @@ def python_record(number: int, row: Any, finder: Columns, takes_label: bool = Tr
                 return where, dict(zip(names, row, strict=True))
             order = finder.implied_order(names[: len(layout.texts)], where)
             row = [row[place] for place in (*order, *range(len(order), len(names)))]
-    if isinstance(row, tuple | list) or (isinstance(row, np.ndarray) and row.ndim):
+    if is_list(row):
         if any(map(str.isdecimal, finder.given.values())):
             header = column_names([*layout.texts, "label", *[None] * len(row)])
             return where, dict(zip(header, row, strict=False))

@@ -1,5 +1,6 @@
 """The columns in which a table holds a teacher's outputs, which `rtezoo label` writes."""
 
+import abc
 import math
 import re
 from array import array
@@ -19,16 +20,16 @@ _PROBABILITY = re.compile(r"\s*teacher[\s_.-]+p[\s_.-](.+)", re.IGNORECASE)
 _ROUNDING = 0.05  # By how much a row's probabilities may miss a sum of 1.
 
 
-class TeacherColumns:
-    """Collects, row by row, a teacher's probability of each label or, for `ranking`, its score.
+class TeacherColumns(abc.ABC):
+    """Collects a teacher's outputs, row by row. They are NaN where it has not answered.
 
     Attributes:
         origins: The teacher's labels as they are spelled, each with where it first stood.
         augmented: Whether any row is marked as made from another.
     """
 
-    def __init__(self, ranking: bool = False) -> None:
-        self.ranking, self.augmented = ranking, False
+    def __init__(self) -> None:
+        self.augmented = False
         self.origins: dict[str, str] = {}
         self._keys: tuple[str, ...] = ()
         self._found: dict[str, int] = {}
@@ -46,11 +47,7 @@ class TeacherColumns:
         values = [_number(row.cells[key], key, row.where) for key in self._found]
         if all(map(math.isnan, values)):
             return
-        if not self.ranking and not (min(values) >= 0 and abs(sum(values) - 1) <= _ROUNDING):
-            raise DataError(
-                f"{row.where}: the teacher's probabilities are {values}. Give a number from 0 to 1 "
-                "for every label, with a sum of 1, or leave them all empty."
-            )
+        self._check(values, row.where)
         self.augmented |= any(cell_text(row.cells[key], key, row.where) for key in self._marks)
         self._rows.extend([self._count - 1] * len(values))
         self._columns.extend(self._found.values())
@@ -61,14 +58,39 @@ class TeacherColumns:
         """Marks the rows that the teacher has answered."""
         return np.bincount(np.asarray(self._rows), minlength=self._count) > 0
 
-    def scores(self) -> NDArray[np.float32]:
-        """Returns `(rows, 1)`, NaN where there is no answer."""
-        return self._table([0], 1)
+    @abc.abstractmethod
+    def _labels(self, keys: Sequence[str]) -> Mapping[str, str]:
+        """Returns the teacher's columns among `keys`, each with the label that it is about."""
+
+    @abc.abstractmethod
+    def _check(self, values: list[float], where: str) -> None:
+        """Refuses a row's outputs if no teacher could have given them."""
+
+    def _table(self, classes: Sequence[int], width: int) -> NDArray[np.float32]:
+        table = np.full((self._count, width), np.nan, np.float32)
+        rows = np.asarray(self._rows)
+        table[rows] = 0
+        np.add.at(table, (rows, np.asarray(classes)[np.asarray(self._columns)]), self._values)
+        return table
+
+    def _find(self, keys: tuple[str, ...], where: str) -> None:
+        labels = self._labels(keys)
+        if len({*map(spelling_key, labels.values())}) < len(labels):
+            raise DataError(f"{where}: two of the columns {list(labels)} say the same. Keep one.")
+        for label in labels.values():
+            self.origins.setdefault(label, where)
+        self._keys = keys
+        self._found = {key: list(self.origins).index(label) for key, label in labels.items()}
+        self._marks = [key for key in keys if plain_name(str(key)) == plain_name(AUGMENTATION)]
+
+
+class TeacherProbabilities(TeacherColumns):
+    """The columns `teacher_p_LABEL`."""
 
     def probabilities(
         self, classes: Sequence[int], labels: Mapping[str, str]
     ) -> NDArray[np.float32]:
-        """As `scores`, with a column for each of `labels`, which come with where they first stood.
+        """Returns a column for each of `labels`, which come with where they first stood.
 
         `classes` holds the place there of each of `origins`. Those with one place are added up.
         """
@@ -82,26 +104,29 @@ class TeacherColumns:
         table += np.float32(1e-12)
         return table / table.sum(axis=1, keepdims=True)
 
-    def _table(self, classes: Sequence[int], width: int) -> NDArray[np.float32]:
-        table = np.full((self._count, width), np.nan, np.float32)
-        rows = np.asarray(self._rows)
-        table[rows] = 0
-        np.add.at(table, (rows, np.asarray(classes)[np.asarray(self._columns)]), self._values)
-        return table
+    def _labels(self, keys: Sequence[str]) -> Mapping[str, str]:
+        return {key: m[1].strip() for key in keys if (m := _PROBABILITY.fullmatch(str(key)))}
 
-    def _find(self, keys: tuple[str, ...], where: str) -> None:
-        labels: Mapping[str, str]
-        if self.ranking:
-            labels = dict.fromkeys(filter(is_score, keys), "")
-        else:
-            labels = {key: m[1].strip() for key in keys if (m := _PROBABILITY.fullmatch(str(key)))}
-        if len({*map(spelling_key, labels.values())}) < len(labels):
-            raise DataError(f"{where}: two of the columns {list(labels)} say the same. Keep one.")
-        for label in labels.values():
-            self.origins.setdefault(label, where)
-        self._keys = keys
-        self._found = {key: list(self.origins).index(label) for key, label in labels.items()}
-        self._marks = [key for key in keys if plain_name(str(key)) == plain_name(AUGMENTATION)]
+    def _check(self, values: list[float], where: str) -> None:
+        if not (min(values) >= 0 and abs(sum(values) - 1) <= _ROUNDING):
+            raise DataError(
+                f"{where}: the teacher's probabilities are {values}. Give a number from 0 to 1 "
+                "for every label, with a sum of 1, or leave them all empty."
+            )
+
+
+class TeacherScores(TeacherColumns):
+    """The column `teacher_score`."""
+
+    def scores(self) -> NDArray[np.float32]:
+        """Returns `(rows, 1)`."""
+        return self._table([0], 1)
+
+    def _labels(self, keys: Sequence[str]) -> Mapping[str, str]:
+        return dict.fromkeys(filter(is_score, keys), "")
+
+    def _check(self, values: list[float], where: str) -> None:
+        """A score may be on any scale."""
 
 
 def is_score(name: object) -> bool:

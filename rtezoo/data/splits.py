@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rtezoo.errors import DataError, argument
+from rtezoo.progress import log
 
 SPLITS = ("train", "dev", "test")
 
@@ -21,8 +22,6 @@ _WORDS = {
 }
 _MOST_WORDS = 3
 _TAKE_ALL = f"{argument('columns', {'split': '-'})} takes all rows"
-
-_log = logging.getLogger("rtezoo")
 
 Mask = NDArray[np.bool_]
 
@@ -72,7 +71,7 @@ class SplitColumn:
             )
         if len(self._others) > 1:
             shown = " and ".join(repr(value[:20]) for value in self._others)
-            _log.warning(
+            log.warning(
                 f"{self._source}: taking all rows, since splits such as {shown} are not train, dev "
                 f"or test. {argument('columns', {'split': '-'})} says that this is meant."
             )
@@ -92,7 +91,7 @@ class SplitColumn:
                 f"no {'labelled ' * (wanted in marks)}{wanted} rows. Give another file; or "
                 f"{_TAKE_ALL}."
             )
-        _log.log(
+        log.log(
             logging.WARNING if wanted == "test" else logging.INFO,  # `evaluate` shows no less.
             f"{self._source}: taking the {marks[chosen].sum():,} {chosen} rows of {len(usable):,}, "
             f"by its split column; {_TAKE_ALL}.",

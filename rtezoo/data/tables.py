@@ -9,14 +9,12 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from rtezoo.config import MAX_TOKENS
 from rtezoo.data.columns import Columns, IfPresent
 from rtezoo.data.layouts import PAIRS, Layout, Pair
 from rtezoo.data.records import Positional, read_records
 from rtezoo.errors import DataError, argument
-from rtezoo.formats.cells import Category, cell_text, is_blank
+from rtezoo.formats.cells import Category, cell_text, is_blank, is_list
 from rtezoo.formats.files import format_suffix, local_path, read_lines
 from rtezoo.formats.frames import as_frame
 from rtezoo.formats.headers import Record, column_names
@@ -27,7 +25,6 @@ Source = str | os.PathLike[str] | Iterable[Any]
 
 Cells = Mapping[Any, object]
 _ABSENT = object()
-_LISTS = (list, tuple, np.ndarray)
 
 
 class Row(NamedTuple):
@@ -278,11 +275,11 @@ def _follow(value: Any, path: Sequence[str]) -> object:
     return value
 
 
-def label_text(cell: object, where: str) -> str:
+def label_text(cell: Any, where: str) -> str:
     """Annotation tools give each row a list of labels, which is empty until it has been seen."""
     if isinstance(cell, Category):
         return cell
-    if isinstance(cell, _LISTS) and np.iterable(cell):
+    if is_list(cell):
         if len(cell) > 1:
             raise DataError(
                 f"{where}: has {len(cell)} labels, {[*cell]!s:.60}, but a pair can have only one. "

@@ -2,22 +2,20 @@
 
 import ast
 import json
-import logging
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from rtezoo.data.columns import Columns, plain_name
 from rtezoo.data.layouts import PAIRS, QUESTIONS
 from rtezoo.data.soft_labels import is_score
 from rtezoo.data.tables import Cells, Row, RowReader, Source, cell_getter, label_text, read_rows
 from rtezoo.errors import DataError, argument
-from rtezoo.formats.cells import cell_text, is_blank
+from rtezoo.formats.cells import cell_text, is_blank, is_list
 from rtezoo.formats.headers import Record
+from rtezoo.progress import log
 from rtezoo.text.labels import tidy_label
 
 _KINDS = r"(?:answers?|passages?|doc(?:ument)?s?|texts?|ctxs?|contexts?|examples?|samples?)?"
@@ -32,8 +30,6 @@ _WRITTEN_LIST = re.compile(rf"\[\s*+(?:(?:{_LITERAL})[,\s]*+)*+\]")
 _ITEM_TEXTS = ("text", "passage", "passagetext", "contents", "content", "answer")
 _ITEM_LABELS = (*(name for line in QUESTIONS.label_names for name in line), "isselected")
 _ITEM_IDS = (*QUESTIONS.id_names["answer_id"], "id")
-
-_log = logging.getLogger("rtezoo")
 
 
 class _Column(NamedTuple):
@@ -91,8 +87,8 @@ class TripletReader(RowReader):
     def _holds_several(self, where: str, cells: Cells) -> bool:
         answer = self._answers[0].get(cells)
         if not self._are_right:
-            return _is_list(answer)
-        if _is_list(_parsed(answer)) or len(self._answers) > 1:
+            return is_list(answer)
+        if is_list(_parsed(answer)) or len(self._answers) > 1:
             return True
         negatives = [column.get(cells) for column in self._negatives]
         if is_blank(negatives):
@@ -103,7 +99,7 @@ class TripletReader(RowReader):
         question, ids = self._text("question", where, cells), self._id_cells(where, cells)
         answers = self._labelled_answers(where, cells, ids.pop("answer_id", ""))
         wrong = [each for c in self._negatives for each in _candidates(c, "0", where, cells)]
-        if "_id" in cells and _is_list(self._answers[0].get(cells)):
+        if "_id" in cells and is_list(self._answers[0].get(cells)):
             ids.setdefault("question_id", cell_text(cells["_id"], "question_id", where))
         shared = {"question": question, **ids}
         scores = {key: cell for key, cell in cells.items() if is_score(key) and len(answers) == 1}
@@ -151,7 +147,7 @@ def read_pair_rows(source: Source, *, labelled: bool = True, **reading: Any) -> 
             )
             if labelled:
                 raise DataError(found)
-            _log.warning(found)
+            log.warning(found)
             yield from rows
 
 
@@ -211,19 +207,15 @@ def _candidate(item: object, name: object, label: str, where: str) -> _Candidate
     return _Candidate(text, tidy_label(field(_ITEM_LABELS, label)), field(_ITEM_IDS, name))
 
 
-def _is_list(cell: object) -> bool:
-    return isinstance(cell, list | tuple | np.ndarray)
-
-
 def _is_text(cell: Any) -> bool:
     """A column called `negative` may also hold a flag or a score."""
     if isinstance(cell, str):
         return bool(cell.strip()) and not _FLAG.fullmatch(cell.strip())
-    return any(map(_is_text, cell)) if _is_list(cell) else isinstance(cell, Mapping)
+    return any(map(_is_text, cell)) if is_list(cell) else isinstance(cell, Mapping)
 
 
 def _items(cell: Any) -> list[Any]:
-    return [*cell] if _is_list(cell := _parsed(cell)) else [cell]
+    return [*cell] if is_list(cell := _parsed(cell)) else [cell]
 
 
 def _parsed(cell: object) -> object:

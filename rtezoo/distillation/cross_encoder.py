@@ -9,9 +9,12 @@ import torch
 import transformers
 
 from rtezoo import tasks
-from rtezoo.errors import ConfigError
+from rtezoo.data.layouts import Pair
+from rtezoo.data.tables import Row
+from rtezoo.errors import ConfigError, DataError
 
-MOST_TOKENS = 512  # Of a pair; the rest is cut.
+MOST_TOKENS = 512  # Of a pair.
+_PAIRS_AT_ONCE = 4096
 _BATCH_TOKENS = 1024  # For each thread. Larger batches fall out of a core's cache.
 
 
@@ -46,6 +49,7 @@ class CrossEncoder:
                 f"{name} has no trained classifier, so its answers would be random. Give a "
                 "cross-encoder, such as cross-encoder/nli-deberta-v3-xsmall."
             )
+        self.most_tokens = min(MOST_TOKENS, self.tokenizer.model_max_length)
         self.model = model.eval().to("cuda" if torch.cuda.is_available() else "cpu")
         names = [model.config.id2label[n] for n in range(model.config.num_labels)]
         self.labels = tuple(names) if len(names) > 1 else ()
@@ -53,11 +57,9 @@ class CrossEncoder:
         *_, kernel, bias = (each.detach().float().cpu().numpy() for each in model.parameters())
         self.identity = hashlib.sha256(kernel.tobytes() + bias.tobytes()).hexdigest()
 
-    def __call__(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+    def __call__(self, pairs: Sequence[Pair]) -> np.ndarray:
         """Returns the probabilities, `(pairs, labels)`, or a ranker's scores, `(pairs, 1)`."""
-        most = min(MOST_TOKENS, self.tokenizer.model_max_length)
-        firsts, seconds = zip(*pairs, strict=True)
-        tokens = self.tokenizer(list(firsts), list(seconds), truncation=True, max_length=most)
+        tokens = self._tokenize(pairs, self.most_tokens)
         logits = torch.empty(len(pairs), len(self.labels) or 1)
         with torch.inference_mode():
             for rows in _by_length([*map(len, tokens["input_ids"])]):
@@ -67,6 +69,23 @@ class CrossEncoder:
                     _keep_distances(self.model.deberta.encoder, batch["input_ids"].shape[1])
                 logits[rows] = self.model(**batch).logits.float().cpu()
         return (logits.softmax(dim=1) if self.labels else logits).numpy()
+
+    def fits(self, pairs: Sequence[Pair]) -> Iterator[bool]:
+        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+            tokens = self._tokenize(pairs[start : start + _PAIRS_AT_ONCE], self.most_tokens + 1)
+            yield from (self.truncates or len(ids) <= self.most_tokens for ids in tokens.input_ids)
+
+    def check_lengths(self, rows: Sequence[Row]) -> None:
+        for row, fits in zip(rows, self.fits([row.pair for row in rows]), strict=True):
+            if not fits:
+                raise DataError(
+                    f"{row.where}: the pair is longer than the {self.most_tokens} tokens that the "
+                    "teacher reads. Shorten it, or let the teacher cut it with `truncate=True`."
+                )
+
+    def _tokenize(self, pairs: Sequence[Pair], most: int) -> Any:
+        firsts, seconds = zip(*pairs, strict=True)
+        return self.tokenizer(list(firsts), list(seconds), truncation=True, max_length=most)
 
 
 def _by_length(lengths: Sequence[int]) -> Iterator[list[int]]:

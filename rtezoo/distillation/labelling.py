@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from rtezoo.distillation.tables import (
     read_training_rows,
     with_teacher_outputs,
 )
-from rtezoo.distillation.teachers import Answers, open_teacher
+from rtezoo.distillation.teachers import Answers, Teacher, open_teacher
 from rtezoo.errors import ConfigError, DataError
 from rtezoo.formats import writers
 from rtezoo.formats.files import check_output
@@ -68,7 +69,7 @@ def label(
         kept_out += () if exclude is None else read_held_out(exclude, task, **reading)
         held_out = HeldOut(kept_out)
         rows = _without(rows, held_out)
-        rows += _augmented(rows, augment, vectors, seed, held_out, task.groups_by_first)
+        rows += _augmented(rows, augment, vectors, seed, held_out, opened)
         with Answers(path, opened, [row.pair for row in rows]) as answers:
             outputs = answers.finish(verbose)
             table = with_teacher_outputs(rows, outputs, opened.labels, task.layout, columns or {})
@@ -92,7 +93,7 @@ def _augmented(
     vectors: VectorSource | None,
     seed: int,
     held_out: HeldOut,
-    keep_first: bool,
+    teacher: Teacher,
 ) -> list[OutputRow]:
     if not count:
         return []
@@ -102,12 +103,15 @@ def _augmented(
         word_vectors.resolve(pretrained.FOLDER if vectors is None else vectors),
         seed=seed,
         held_out=held_out,
-        keep_first=keep_first,
+        keep_first=teacher.task.groups_by_first,
     )
     new = [
         OutputRow((each.first, each.second), "", rows[each.seed].question_id, each.kind)
         for each in made
     ]
     note = "; the data gives no more" if len(new) < count else ""
-    log.info(f"augmentation: {len(new):,} new pairs{note}")
-    return new
+    kept = [*compress(new, teacher.fits([row.pair for row in new]))]
+    if len(kept) < len(new):
+        note += f"; {len(new) - len(kept):,} more were too long for the teacher"
+    log.info(f"augmentation: {len(kept):,} new pairs{note}")
+    return kept

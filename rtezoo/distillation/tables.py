@@ -16,7 +16,6 @@ from rtezoo.distillation.teachers import Teacher
 from rtezoo.errors import DataError
 from rtezoo.tasks.base import Task
 from rtezoo.text.labels import NOT_ENTAILMENT, STANDARD_LABELS, label_keys
-from rtezoo.text.tokenizer import refuse_long
 
 
 class OutputRow(NamedTuple):
@@ -33,7 +32,7 @@ def read_training_rows(
 ) -> tuple[list[OutputRow], list[Pair]]:
     """Returns the rows to label, and the pairs that a split column keeps for dev and test."""
     sources, rows = separate(data), []
-    read = Annotations(reading["columns"], label_map)
+    read: Annotations[Any] = Annotations(reading["columns"], label_map)
     for number, source in enumerate(sources, 1):
         given = teacher.task.rows(source, split="train", labelled=True, **reading)
         for row in read.read(source_name(source), given):
@@ -48,7 +47,7 @@ def read_training_rows(
     rows = [
         r._replace(label=each) for r, each in zip(compress(rows, is_train), labels, strict=True)
     ]
-    refuse_long((text for row in rows for text in row.long_texts().items()), teacher.truncates)
+    teacher.check_lengths(rows)
     rows = teacher.task.with_implied_labels(rows, reading["columns"])
     return [OutputRow(row.pair, row.label or "", row.ids["question_id"]) for row in rows], held_out
 
@@ -58,7 +57,7 @@ def read_held_out(exclude: Source, task: Task, **reading: Any) -> Iterator[Pair]
     for source in separate(exclude):
         files = [path for split, path in split_files(source).items() if split != "train"]
         for each in files or [source]:
-            read = Annotations(reading["columns"], None)
+            read: Annotations[Any] = Annotations(reading["columns"], None)
             rows: Iterator[Row] = task.rows(each, split="train", **reading)  # So none are drawn.
             rows = read.read(source_name(each), (row._replace(label=None) for row in rows))
             pairs = [row.pair for row in rows]

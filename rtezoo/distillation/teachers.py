@@ -4,13 +4,14 @@ import fcntl
 import hashlib
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
 from rtezoo.data.layouts import Pair
+from rtezoo.data.tables import Row
 from rtezoo.errors import ConfigError, RunError
 from rtezoo.progress import bar, log
 from rtezoo.runtime import folder
@@ -27,19 +28,29 @@ class Teacher(Protocol):
     task: Task
     labels: tuple[str, ...]
     identity: str  # It differs if the weights do.
-    truncates: bool  # Whether it takes a text that is past rtezoo's limits.
 
     def __call__(self, pairs: Sequence[Pair]) -> np.ndarray: ...
+
+    def check_lengths(self, rows: Sequence[Row]) -> None:
+        """Refuses the first row that it cannot read whole, unless it has been told to cut them."""
+
+    def fits(self, pairs: Sequence[Pair]) -> Iterable[bool]:
+        """Tells the same of new pairs, each of whose texts is about as long as a checked one."""
 
 
 class _RunTeacher:
     def __init__(self, run: Run) -> None:
-        self.run, self.labels, self.truncates = run, run.labels, run.predictor.info.truncates
-        self.task = run.task
+        self.run, self.labels, self.task = run, run.labels, run.task
         self.identity = digest(run.model.get_weights()) + str(run.model.options)
 
     def __call__(self, pairs: Sequence[Pair]) -> np.ndarray:
         return self.run.outputs(pairs)[self.task.output].reshape(len(pairs), -1)
+
+    def check_lengths(self, rows: Sequence[Row]) -> None:
+        self.run.predictor.check_lengths(text for row in rows for text in row.long_texts().items())
+
+    def fits(self, pairs: Sequence[Pair]) -> Iterable[bool]:
+        return [True] * len(pairs)
 
 
 def open_teacher(teacher: Run | str | os.PathLike[str], bfloat16: bool, truncate: bool) -> Teacher:

@@ -45,6 +45,10 @@ def is_blank(cells: Iterable[object]) -> bool:
     return True
 
 
+def is_list(cell: object) -> bool:
+    return isinstance(cell, list | tuple) or (isinstance(cell, np.ndarray) and cell.ndim > 0)
+
+
 def is_missing(value: object) -> bool:
     """Tells whether a cell is null: `None`, NaN, or one of pandas' missing values."""
     if isinstance(value, _FLOATS):

@@ -41,6 +41,10 @@ class Display(abc.ABC):
     def caption(self, record: Record) -> str:
         """A prediction, above its explanation."""
 
+    def listing(self, results: Iterable[tuple[Row, Record]]) -> Iterator[str]:
+        """The predictions for one first text with each of several second ones."""
+        return (self.line(record) for _, record in results)
+
     def details(self, record: Record) -> list[str | Table]:
         """A lone prediction."""
         return [self.line(record)]

@@ -7,6 +7,7 @@ from scipy import stats
 
 import rtezoo
 from rtezoo.analysis.comparison import uncertainty
+from rtezoo.tasks.base import SAMPLE
 from tests.support import sample, saved, tiny
 
 TEST = sample("test")
@@ -77,7 +78,7 @@ def test_the_command_writes_a_table_and_a_report_in_which_text_stays_text(
 
 def test_rankers_are_compared_by_map_beside_bm25(command, ranker, trained, tmp_path):
     faq, other = (
-        rtezoo.training.splits.SAMPLE / "faq.csv",
+        SAMPLE / "faq.csv",
         saved(tiny("gru_ranker"), tmp_path / "b"),
     )
     given = f"--models={ranker.path},{other.path}", f"--data={faq}", f"--out={tmp_path}/a.html"

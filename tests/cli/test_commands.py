@@ -63,6 +63,19 @@ def test_evaluate_prints_the_runs_scores(command, lexical):
     assert lines[-3] == ["contradiction", *map(str, scores["confusion"][2])]
 
 
+def test_evaluate_says_when_it_scores_entailment_against_the_rest(command, lexical, tmp_path):
+    (rte := tmp_path / "rte.csv").write_text("s1,s2,label\na,b,entailment\na,c,not_entailment\n")
+
+    alone, mixed, three_way = (
+        command("evaluate", f"--model={lexical.path}", f"--data={data}").splitlines()[0]
+        for data in (rte, f"{rte},{TEST}", TEST)
+    )
+
+    assert alone.endswith("on 2 pairs, scored as entailment against the rest")
+    assert mixed.endswith("on 92 pairs, 1 of them scored as entailment against the rest")
+    assert three_way.endswith("on 90 pairs")
+
+
 def test_predict_prints_one_result_per_row_in_order(command, lexical):
     pairs, model = [row[:2] for row in sample("test")], f"--model={lexical.path}"
 
@@ -118,7 +131,7 @@ def test_vote_export_and_patterns(command, trained, lexical, tmp_path):
         ("train --out=x --train=absent.csv", "absent.csv"),
         ("train --out=x --model=match", "Did you mean 'match_lstm'"),
         ("predict --model=absent --premise=a --hypothesis=b", "no such folder"),
-        ("predict --model=RUN --premise=a", "both --premise and --hypothesis"),
+        ("predict --model=RUN --premise=a", "or --premise and --hypothesis"),
         ("predict --model=RUN --data=TEST --out=TEST", "would replace the input"),
         ("predict --model=RUN --data=TEST --json --out=a.csv", "--out=NAME.jsonl"),
         ("train --out=x --train=" + ",".join(["absent.csv"] * 40), "absent.csv"),

@@ -5,6 +5,7 @@ import csv
 import numpy as np
 import pytest
 
+import rtezoo
 from rtezoo.tasks.base import SAMPLE
 
 WRITES = {
@@ -78,3 +79,17 @@ def test_results_line_up_with_the_rows_of_a_table_that_has_blank_ones(command, t
     assert written == [line.partition("\t")[0] for line in lines] == [labels[0], "", labels[1]]
     expected = trained.embed(["A dog runs.", "", "A cat naps."])
     np.testing.assert_allclose(np.load("a.npy"), expected, atol=1e-6)
+
+
+def test_python_replaces_a_drawing_or_a_report_only_on_request(trained, pairs):
+    (out := pairs.with_name("a.html")).write_text("mine")
+    explanation = trained.explain("A dog runs.", "It moves.")
+
+    with pytest.raises(rtezoo.ConfigError, match="`overwrite=True`"):
+        rtezoo.draw(explanation, out)
+    with pytest.raises(rtezoo.ConfigError, match="`overwrite=True`"):
+        rtezoo.compare([trained], pairs, out=out)
+    assert out.read_text() == "mine"
+    rtezoo.draw(explanation, out, overwrite=True)
+
+    assert "moves" in out.read_text()

@@ -66,7 +66,7 @@ def test_the_other_tasks_flags_get_one_message(command, ranker, trained, table):
     def fails(run, *arguments):
         return command(*arguments, f"--model={run.path}", fails=True)
 
-    assert "--question with" in fails(ranker, "predict", "--premise=a", "--hypothesis=b")
+    assert "--question and" in fails(ranker, "predict", "--premise=a", "--hypothesis=b")
     assert "--premise and" in fails(trained, "predict", "--question=a", "--answer=b")
     assert "no weight on the words" in fails(trained, "explain", "--data=a.tsv", "--positions")
     assert "no ranking data set" in fails(ranker, "evaluate", "--data=snli")

@@ -81,6 +81,8 @@ def test_each_command_reads_what_a_clean_file_holds(task, name, command, lexical
     written = [
         [*json.loads(line).values()] for line in (tmp_path / "out.jsonl").read_text().splitlines()
     ]
+    if name == "untidy.csv":
+        assert written.pop(1) == ["", "", ""]
     assert [tuple(cells[:2]) for cells in written] == TEXTS
     assert [cells[3] for cells in written] == pytest.approx(run.predict(TEXTS), abs=1e-6)
 

@@ -3,7 +3,6 @@
 import collections
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from rtezoo.analysis.transfer.protocols import Encoded, Scores
 from rtezoo.analysis.transfer.tasks import TASKS, named
 from rtezoo.data.public import senteval
 from rtezoo.errors import ConfigError, DataError
+from rtezoo.formats.files import local_path
 from rtezoo.progress import bar, log, notices
 from rtezoo.runtime.run import Run, load
 from rtezoo.text.vectors import VectorSource, load_vectors
@@ -79,7 +79,7 @@ def transfer(
 def read_tasks(data: Folder | Sequence[Folder], names: Iterable[str] | None = None) -> Examples:
     """Reads the named tasks, or else all that `data` holds."""
     folders = [data] if isinstance(data, str | os.PathLike) else data
-    find = senteval.finder([Path(folder).expanduser() for folder in folders])
+    find = senteval.finder([*map(local_path, folders)])
     wanted = named(names.split(",") if isinstance(names, str) else names or ())
     examples, missing = {}, []
     for name in wanted or TASKS:

@@ -1,7 +1,6 @@
 """BEIR's layout: a folder with `corpus.jsonl`, `queries.jsonl` and `qrels/{train,dev,test}.tsv`."""
 
 import heapq
-import logging
 import random
 import zlib
 from collections import defaultdict
@@ -10,10 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rtezoo.errors import DataError
+from rtezoo.progress import log
 
 _SAMPLE = 10_000  # Documents that wrong candidates are drawn from. The corpus is never held whole.
-
-_log = logging.getLogger("rtezoo")
 
 
 class Judgment(NamedTuple):
@@ -106,4 +104,4 @@ def _report(example: Judgment, count: int, total: int) -> None:
     )
     if count == total:
         raise DataError(f"{found}. Take all files from one data set.")
-    _log.warning(f"{found}, and are left out.")
+    log.warning(f"{found}, and are left out.")

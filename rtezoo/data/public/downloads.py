@@ -1,6 +1,5 @@
 """Downloads public data sets once, checks them and keeps them in a cache."""
 
-import logging
 import os
 import shutil
 import tempfile
@@ -9,8 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rtezoo.errors import DataError
-
-_log = logging.getLogger("rtezoo")
+from rtezoo.progress import log
 
 
 class Files(NamedTuple):
@@ -94,7 +92,7 @@ def _download(name: str, dataset: Dataset, folder: Path) -> Path:
 
     archive = folder / dataset.url.rpartition("/")[2]
     if not archive.exists():
-        _log.info("Downloading %s (%s) from %s to %s", name, dataset.credit, dataset.url, folder)
+        log.info("Downloading %s (%s) from %s to %s", name, dataset.credit, dataset.url, folder)
     by_hand = f"download it by other means and save it as {archive}"
     pooch_log = pooch.get_logger()
     was_disabled, pooch_log.disabled = pooch_log.disabled, True  # It would repeat the notice.
@@ -117,7 +115,7 @@ def _download(name: str, dataset: Dataset, folder: Path) -> Path:
 
 def _extract(archive: Path, members: tuple[str, ...], paths: list[Path]) -> None:
     """Unpacks beside the cache and then renames, so that a file there is always whole."""
-    _log.info("Unpacking %s", archive.name)
+    log.info("Unpacking %s", archive.name)
     with zipfile.ZipFile(archive) as zipped, tempfile.TemporaryDirectory(dir=archive.parent) as tmp:
         for member, path in zip(members, paths, strict=True):
             partial = Path(tmp, path.name)

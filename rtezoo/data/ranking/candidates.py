@@ -1,7 +1,6 @@
 """A ranker's candidates, from any table or folder, and scored ones as the lines of a TREC run."""
 
 import functools
-import logging
 import math
 import os
 import re
@@ -23,12 +22,11 @@ from rtezoo.data.triplets import TripletReader, question_key, titled
 from rtezoo.errors import DataError, argument
 from rtezoo.formats.cells import Category, cell_text
 from rtezoo.formats.files import local_path
+from rtezoo.progress import log
 
 TREC_SUFFIXES = (".trec", ".run")
 
 _MS_MARCO_TRIPLES = re.compile(r"triples\..*", re.IGNORECASE)
-
-_log = logging.getLogger("rtezoo")
 
 
 def read_candidate_rows(
@@ -77,7 +75,7 @@ def in_folder(source: Source, split: str) -> Source:
     if split in files:
         return files[split]
     if stand_in := qrels[0] if len(qrels) == 1 else files.get(choose_split(split, files) or ""):
-        _log.warning(f"{folder.name} has no {split} split, so {stand_in.name} is taken for it.")
+        log.warning(f"{folder.name} has no {split} split, so {stand_in.name} is taken for it.")
         return stand_in
     if others := qrels or [*files.values()]:
         raise DataError(f"{folder} has no {split} split. Name a file to take, such as {others[0]}.")

@@ -12,7 +12,7 @@ from rtezoo.data.examples import with_other_splits
 from rtezoo.data.labels import mapped
 from rtezoo.data.ranking.candidates import read_candidate_rows
 from rtezoo.data.ranking.questions import Questions
-from rtezoo.data.soft_labels import TeacherColumns, is_score
+from rtezoo.data.soft_labels import TeacherScores, is_score
 from rtezoo.data.splits import Mask, split_name
 from rtezoo.data.tables import Row, Source, describe_sources, prefixes, separate, source_name
 from rtezoo.data.triplets import question_key
@@ -48,7 +48,7 @@ def read_questions(
         soft_labels: Read any teacher's scores too. A row that has one needs no label.
     """
     sources = separate(source)
-    read = Annotations(columns, label_map, TeacherColumns(ranking=True) if soft_labels else None)
+    read = Annotations(columns, label_map, TeacherScores() if soft_labels else None)
     texts: dict[str, int] = {}
     index, numbers, second = _QuestionIndex(), array("i"), array("i")
     for number, (each, prefix) in enumerate(zip(sources, prefixes(sources), strict=True)):
@@ -87,7 +87,7 @@ def with_faq_labels(rows: list[Row], columns: Mapping[str, str] | None) -> list[
     return rows
 
 
-def _labelled(pairs: Questions, read: Annotations, rows: Mask) -> Questions:
+def _labelled(pairs: Questions, read: Annotations[TeacherScores], rows: Mask) -> Questions:
     """Returns the usable pairs among `rows`, in order."""
     spellings, has_score = read.spellings, read.has_soft_label & rows
     counts = np.bincount(spellings[rows], minlength=len(read.tally.names))

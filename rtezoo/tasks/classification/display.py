@@ -37,7 +37,7 @@ class ClassificationDisplay(Display):
 
     def headline(self, scores: Scores) -> str:
         shown = ", ".join(titled(key, scores[key]) for key in ("accuracy", "macro_f1"))
-        return f"{shown} on {scores['examples']:,} pairs"
+        return f"{shown} on {scores['examples']:,} pairs{_two_way(scores)}"
 
     def breakdown(self, scores: Scores, model: str) -> list[str | Table]:
         rows = [
@@ -51,12 +51,19 @@ class ClassificationDisplay(Display):
 
     def note(self, scores: Scores) -> str:
         f1 = figure("macro_f1", scores["macro_f1"])
-        return f"Macro F1 {f1}, calibration error {scores['calibration_error']:.3f}"
+        error = scores["calibration_error"]
+        return f"Macro F1 {f1}, calibration error {error:.3f}{_two_way(scores)}"
 
     def heatmap(self, scores: Scores) -> Table:
         labels = scores["classes"]
         rows = [[name, *counts] for name, counts in zip(labels, scores["confusion"], strict=True)]
         return Table(["true \\ predicted", *labels], rows, len(labels))
+
+
+def _two_way(scores: Scores) -> str:
+    if count := scores.get("two_way_examples"):
+        return f", {count:,} of them scored as entailment against the rest"
+    return ", scored as entailment against the rest" if scores.get("two_way") else ""
 
 
 def _operating_point(found: Mapping[str, Any]) -> str:

@@ -5,8 +5,9 @@ from typing import ClassVar
 
 from rtezoo.data.ranking.candidates import TREC_SUFFIXES, trec_lines
 from rtezoo.data.tables import Row
-from rtezoo.formatting import RANKING, figure, titled
+from rtezoo.formatting import TITLES, figure, titled
 from rtezoo.tasks.display import Display, Record, Scores, Table
+from rtezoo.tasks.ranking.metrics import METRICS
 
 _POLICIES = {
     "answerable": "questions with a right answer ({:,} without one left out)",
@@ -35,19 +36,24 @@ class RankingDisplay(Display):
     def line(self, record: Record) -> str:
         return str(record["score"])
 
+    def listing(self, results: Iterable[tuple[Row, Record]]) -> Iterator[str]:
+        best = sorted(results, key=lambda result: -result[1]["score"])
+        for rank, (row, record) in enumerate(best, 1):
+            yield f"{rank}\t{record['score']:.4f}\t{' '.join(row.second.split())}"
+
     def caption(self, record: Record) -> str:
         return f"score {record['score']:.3f}"
 
     def headline(self, scores: Scores) -> str:
-        shown = ", ".join(titled(key, scores[key]) for key in RANKING)
+        shown = ", ".join(titled(key, scores[key]) for key in METRICS)
         which = _POLICIES[scores["policy"]].format(scores["left_out"])
         return f"{shown} on {scores['questions']:,} {which}"
 
     def breakdown(self, scores: Scores, model: str) -> list[str | Table]:
         baselines = scores["baselines"]
         rankers = {model: scores, "BM25": baselines["bm25"], "chance": baselines["chance"]}
-        rows = [[name, *(figure(key, of[key]) for key in RANKING)] for name, of in rankers.items()]
-        return [Table(["ranker", *RANKING.values()], rows, len(RANKING))]
+        rows = [[name, *(figure(key, of[key]) for key in METRICS)] for name, of in rankers.items()]
+        return [Table(["ranker", *(TITLES[key] for key in METRICS)], rows, len(METRICS))]
 
     def note(self, scores: Scores) -> str:
         return ", ".join(titled(key, scores[key]) for key in ("mrr", "p_at_1"))

@@ -10,9 +10,10 @@ from rtezoo.config import RankerTraining
 from rtezoo.data.layouts import Pair
 from rtezoo.data.ranking.questions import Questions
 from rtezoo.errors import DataError, RunError
-from rtezoo.formatting import RANKING
 from rtezoo.tasks.evaluation import MISTAKES, Evaluation, Mistake, Outputs, Tokenize
 from rtezoo.text.bm25 import BM25
+
+METRICS = ("map", "mrr", "p_at_1")
 
 
 class RankingEvaluation(Evaluation):
@@ -82,7 +83,7 @@ class RankingEvaluation(Evaluation):
         return per_question(self.examples.groups, self.examples.targets, scores)
 
     def _means(self, scores: np.ndarray) -> dict[str, float]:
-        return dict(zip(RANKING, self._per_question(scores).mean(axis=1).tolist(), strict=True))
+        return dict(zip(METRICS, self._per_question(scores).mean(axis=1).tolist(), strict=True))
 
 
 def per_question(groups: np.ndarray, right: np.ndarray, scores: np.ndarray) -> np.ndarray:
