@@ -265,7 +265,9 @@ def read_examples(
 
 def with_other_splits(parts: Mapping[str | None, _E], split: str | None) -> _E:
     """Returns the part that was asked for, holding any others as they are scored."""
-    others = {name: part.without_teacher() for name, part in parts.items() if name != split}
+    others = {
+        name: part.without_teacher() for name, part in parts.items() if name and name != split
+    }
     return replace(parts[split], other_splits=others)
 
 

@@ -222,7 +222,7 @@ def is_plain_text(path: Path, columns: Mapping[str, str] | None) -> bool:
     return (not columns or isinstance(columns, IfPresent)) and format_suffix(path) in (".txt", "")
 
 
-def separate(source: Source) -> list[Source]:
+def separate(source: Any) -> list[Source]:
     """Returns each path of a list of paths, or else the one source."""
     items = source if isinstance(source, list | tuple) else []
     if items and all(isinstance(item, str | os.PathLike) for item in items):

@@ -55,7 +55,9 @@ def read_training_rows(
 def read_held_out(exclude: Source, task: Task, **reading: Any) -> Iterator[Pair]:
     """Yields all pairs of `exclude` but those that a split column or a folder marks as train."""
     for source in separate(exclude):
-        files = [path for split, path in split_files(source).items() if split != "train"]
+        files: list[Source] = [
+            path for split, path in split_files(source).items() if split != "train"
+        ]
         for each in files or [source]:
             read: Annotations[Any] = Annotations(reading["columns"], None)
             rows: Iterator[Row] = task.rows(each, split="train", **reading)  # So none are drawn.

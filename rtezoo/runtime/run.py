@@ -13,8 +13,9 @@ from rtezoo.data.examples import Examples
 from rtezoo.data.inputs import read_pairs, read_strings
 from rtezoo.data.layouts import CANDIDATES, TEXTS
 from rtezoo.data.tables import Source
-from rtezoo.errors import ConfigError
+from rtezoo.errors import ConfigError, argument
 from rtezoo.formats.files import local_path
+from rtezoo.progress import log
 from rtezoo.runtime import folder
 from rtezoo.runtime.batching import in_batches
 from rtezoo.runtime.explanations import Explanation, explain
@@ -161,7 +162,8 @@ class Run:
         code_page: str | None = None,
     ) -> Examples:
         """Reads labelled pairs as this run's training did, unless told otherwise."""
-        label_map = label_map or self.record.get("reading", {}).get("label_map")
+        if not label_map and (label_map := self.record.get("reading", {}).get("label_map")):
+            log.info(f"Renaming labels as in training: {argument('label_map', label_map)}.")
         reading = {"columns": self.columns(columns), "label_map": label_map, "code_page": code_page}
         return self.task.read(data, split, **reading)
 

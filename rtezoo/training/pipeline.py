@@ -95,7 +95,7 @@ def train(
         strategies.naming_lost_workers(devices),
     ):
         began = time.perf_counter()
-        reading = {"columns": columns, "label_map": label_map, "code_page": code_page}
+        reading: Any = {"columns": columns, "label_map": label_map, "code_page": code_page}
         init_labels = start.labels if start else ()
         splits = read_splits(task, train, dev, test, data, fitting, init_labels, **reading)
         if writer and train is None and data is None:

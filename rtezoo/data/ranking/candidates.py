@@ -152,8 +152,8 @@ def _read_beir(qrels: Path, code_page: str | None, is_scored: bool) -> Iterator[
     judged = (beir.Judgment(r.where, r.first.strip(), r.second.strip(), _grade(r)) for r in rows)
     for each, query, text in beir.join(judged, texts("queries"), texts("corpus"), POOL, is_scored):
         ids = {"question_id": each.query_id, "answer_id": each.document_id}
-        cells = {"query-id": each.query_id, "corpus-id": each.document_id, "query": query}
-        cells |= {"document": text, "relevance": each.grade or 0}
+        cells: dict[str, object] = {"query-id": each.query_id, "corpus-id": each.document_id}
+        cells |= {"query": query, "document": text, "relevance": each.grade or 0}
         yield Row(each.where, query, text, _relevance(each.grade), cells, ids)
 
 

@@ -79,8 +79,8 @@ class ClassificationEvaluation(Evaluation):
             scores["two_way_examples"] = int(self.is_two_way.sum())
         if (target := self.target) is not None and (wanted := self.precision) is not None:
             accepted, members = self.examples.accepted(), self.members[:, target]
-            is_label = accepted[:, members].any(axis=1)
-            known = ~(is_label & accepted[:, ~members].any(axis=1))  # Two-way pairs may be either.
+            is_label = accepted @ members
+            known = ~(is_label & (accepted @ ~members))  # Two-way pairs may be either.
             found = calibration.threshold_for(wanted, probabilities[known, target], is_label[known])
             scores["operating_point"] = {"label": labels[target], "wanted": wanted, **found}
         return scores

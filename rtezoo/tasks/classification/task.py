@@ -74,7 +74,7 @@ class Classification(Task):
         """Such a model learns from labels alone, and knows only those that some pair has."""
         if train.teacher is not None:
             train = replace(train, targets=train.best_targets(), teacher=None)
-            train = train.with_labels(compress(train.labels, train.accepted().any(axis=0)))
+            train = train.with_labels(compress(train.labels, train.accepted().sum(axis=0)))
             dev = dev.with_labels(self.labels(train))
         return train, dev, label_weights(train, options)
 
