@@ -43,5 +43,5 @@ class WordPreprocessor:
         return Pairs(self.ids(texts), *tf.split(index, 2))
 
     def ids(self, texts: tf.Tensor) -> Sequences:
-        tokens, lengths = tokenize(texts, self.truncate)
+        tokens, lengths = tokenize(texts, self.truncate, self.vocabulary.has_eszett)
         return Sequences(self.vocabulary(tokens), lengths)

@@ -13,15 +13,44 @@ _TOO_LONG = (
     f"A text is longer than the limit of {MAX_TOKENS:,} tokens or {MAX_BYTES >> 20} MiB. Split it, "
     "or have it cut with `truncate=True`. It begins:"
 )
+_CLITIC = "s|m|d|re|ve|ll"
+
+# NFKC writes these as plain digits, which would join their neighbours: 1½ as 11⁄2, and 10³ as 103.
+_RAISED, _LOWERED = "[⁰¹²³⁴-⁹]", "[₀-₉]"
+_SMALL_NUMBERS = "|".join(
+    [
+        "([¼-¾⅐-⅟↉①-⒛⓪㉑-㉟㊱-㊿🄀-🄊])",  # Fractions, and enclosed numbers.
+        rf"(\p{{Nd}}[.,:]?)({_RAISED}+|{_LOWERED}+)",  # After a letter they stay: m², H₂O.
+        rf"({_RAISED}|{_LOWERED})([.,:]?\p{{Nd}})",
+        f"({_RAISED})({_LOWERED})|({_LOWERED})({_RAISED})",
+    ]
+)
+_SMALL_NUMBERS_APART = r"\2\4\6\8 \1\3 \5\7\9"
+_ESZETT_HOLDER = "\ufdd0"  # A noncharacter, which folding leaves alone.
+
+# What stands for an apostrophe, once folded: ´ is then a space and an accent. Most look-alikes are
+# also letters, primes or quotes, so they count only in an English contraction. The last two are ’
+# in Windows-1252 read as Latin-1, and in UTF-8 read as Windows-1252.
+_APOSTROPHE = r"ʼ| \x{301}"
+_LOOK_ALIKE = rf"{_APOSTROPHE}| \x{{313}}|[`ʹʽˊˋ՚‛′‵❛❜ꞌ]|\x{{92}}|â€tm"
+_APOSTROPHES = "|".join(
+    [
+        "[‘’]",
+        rf"(n)(?:{_LOOK_ALIKE}|[ʻ\x{{fffd}}])(t\b)",
+        rf"(?:\b|([à-ÿ]))(?:{_LOOK_ALIKE})((?:{_CLITIC})\b)",
+        rf"\b(?:{_APOSTROPHE})\b",
+    ]
+)
 _SPELLINGS = {  # What word processors and treebanks write, and what vector files hold.
-    "[‘’]": "'",
+    _APOSTROPHES: r"\1\3'\2\4",
     "[“”]|``|''": '"',
-    r"[^\P{Z} ]|\p{Cc}": " ",  # Other spaces. A match costs time, so plain ones are left alone.
-    r"'([a-z]{1,2}[^\P{Latin}a-z])": r"' \1",  # Or RE2's ASCII \b finds a clitic in 'mère'.
+    # Other spaces; a match costs time, so plain ones are left alone. In the same pass a space goes
+    # after the quote of 'mère', or RE2's ASCII \b would find a clitic there.
+    r"[^\P{Z} ]|\p{Cc}|(')([a-z]{1,2}(?:[^\P{Latin}a-z]|\pM))": r"\1 \2",
 }
 _SET_APART = "|".join(
     [
-        r"n't\b|'(?:s|m|d|re|ve|ll)\b",  # Clitics, split off as in GloVe: do n't, it 's.
+        rf"n't\b|'(?:{_CLITIC})\b",  # Clitics, split off as in GloVe: do n't, it 's.
         r"\d+(?:[.,:]\d+)+",  # 3.50, 1,000 and 10:30 stay whole.
         r"\.\.\.|--",
         r"[\p{Han}\p{Hiragana}\p{Katakana}]",  # Scripts written without spaces.
@@ -30,12 +59,18 @@ _SET_APART = "|".join(
 )
 
 
-def fold(texts: tf.Tensor) -> tf.Tensor:
-    """Normalises Unicode (NFKC) and letter case."""
-    return tensorflow_text.case_fold_utf8(texts)
+def fold(texts: tf.Tensor, keep_eszett: bool = False) -> tf.Tensor:
+    """Normalises Unicode (NFKC) and letter case. That spells ß as ss, unless it is to be kept."""
+    if keep_eszett:
+        held = tf.strings.regex_replace(texts, "[ßẞ]", _ESZETT_HOLDER)
+        return tf.strings.regex_replace(fold(held), _ESZETT_HOLDER, "ß")
+    apart = tf.strings.regex_replace(texts, _SMALL_NUMBERS, _SMALL_NUMBERS_APART)
+    return tensorflow_text.case_fold_utf8(apart)
 
 
-def tokenize(texts: tf.Tensor, truncate: bool = False) -> tuple[tf.Tensor, tf.Tensor]:
+def tokenize(
+    texts: tf.Tensor, truncate: bool = False, keep_eszett: bool = False
+) -> tuple[tf.Tensor, tf.Tensor]:
     """Splits `(texts,)` strings into words, numbers and punctuation marks.
 
     A text past the limits fails an assertion or, with `truncate`, is cut to them.
@@ -44,7 +79,8 @@ def tokenize(texts: tf.Tensor, truncate: bool = False) -> tuple[tf.Tensor, tf.Te
         All tokens end to end, and each text's int32 count of them, which is at least 1.
     """
     heads = tf.strings.substr(texts, 0, MAX_BYTES)
-    spaced = fold(tf.strings.unicode_transcode(heads, "UTF-8", "UTF-8"))  # Mends invalid bytes.
+    valid = tf.strings.unicode_transcode(heads, "UTF-8", "UTF-8")  # Mends invalid bytes.
+    spaced = fold(valid, keep_eszett)
     for spelling, plain in _SPELLINGS.items():
         spaced = tf.strings.regex_replace(spaced, spelling, plain)
     spaced = tf.strings.regex_replace(spaced, _SET_APART, r" \0 ")

@@ -4,14 +4,15 @@ A training needs a small part of such a file. gensim would parse and hold all of
 GloVe's tokens with spaces.
 """
 
+import io
 import itertools
 import re
 from collections.abc import Collection, Iterator
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from rtezoo.text.vocabulary import folded
+from rtezoo.text.vocabulary import folded, without_eszett
 
 _ENTRIES_AT_ONCE, _BYTES_AT_ONCE = 20_000, 2**22
 
@@ -24,38 +25,53 @@ class Entry(NamedTuple):
     numbers: bytes
 
 
-def read_vectors(
-    file: BinaryIO, wanted: Collection[str], frequent: int
-) -> tuple[list[str], np.ndarray]:
+class Listing(NamedTuple):
+    """Words as their source spells them, the same folded but for ß, and their vectors."""
+
+    keys: list[str]
+    words: list[str]
+    matrix: np.ndarray
+
+
+def read_vectors(file: BinaryIO, wanted: Collection[str], frequent: int) -> Listing:
     """Returns, in the file's order, every spelling of the `wanted` and first `frequent` words.
 
     Raises:
         ValueError: The file is in neither format, or is damaged.
     """
-    first, _, rest = file.read(2**16).removeprefix(b"\xef\xbb\xbf").lstrip().partition(b"\n")
+    head = file.read(2**16).removeprefix(b"\xef\xbb\xbf").lstrip()
+    line_end = b"\r" if re.match(rb"[^\r\n]*\r(?!\n)", head) else b"\n"
+    first, _, rest = head.partition(line_end)
     file.seek(0)
     fields = first.split()
     has_header = len(fields) == 2 and all(field.isdigit() for field in fields)
     width = int(fields[1]) if has_header else _trailing_numbers(first)
     if not 0 < width <= _BYTES_AT_ONCE:
         raise ValueError("the first line is not a word followed by numbers")
-    is_binary = has_header and _trailing_numbers(rest.lstrip().partition(b"\n")[0]) < width
-    entries = _records(file, int(fields[0]), width) if is_binary else _lines(file, has_header)
+    is_binary = has_header and _trailing_numbers(rest.lstrip().partition(line_end)[0]) < width
+    if is_binary:
+        entries = _records(file, int(fields[0]), width)
+    else:
+        entries = _lines(file, line_end, has_header)
 
-    chosen: dict[str, bytes] = {}
+    chosen: dict[str, tuple[str, bytes]] = {}
     kept: set[str] = set()
     while chunk := list(itertools.islice(entries, _ENTRIES_AT_ONCE)):
         keys = [entry.word.decode(errors="replace") for entry in chunk]
-        for entry, key, word in zip(chunk, keys, folded(keys), strict=True):
-            is_wanted = len(kept) < frequent or word in wanted or word in kept
+        for entry, key, word in zip(chunk, keys, folded(keys, keep_eszett=True), strict=True):
+            plain = without_eszett(word)
+            is_wanted = len(kept) < frequent or plain in wanted or plain in kept
             if is_wanted and (is_binary or _is_one_word(entry, width)):
-                kept.add(word)
-                chosen.setdefault(key, entry.numbers)
+                kept.add(plain)
+                chosen.setdefault(key, (word, entry.numbers))
     if not chosen:
         raise ValueError("no word of the vocabulary has a vector")
+    words, numbers = zip(*chosen.values(), strict=True)
     if is_binary:
-        return list(chosen), np.frombuffer(b"".join(chosen.values()), "<f4").reshape(-1, width)
-    return list(chosen), np.loadtxt(list(chosen.values()), np.float32, comments=None, ndmin=2)
+        matrix = np.frombuffer(b"".join(numbers), "<f4").reshape(-1, width)
+    else:
+        matrix = np.loadtxt(numbers, np.float32, comments=None, ndmin=2)
+    return Listing(list(chosen), list(words), matrix)
 
 
 def _trailing_numbers(line: bytes) -> int:
@@ -69,7 +85,9 @@ def _trailing_numbers(line: bytes) -> int:
     return len(fields)
 
 
-def _lines(file: BinaryIO, has_header: bool) -> Iterator[Entry]:
+def _lines(file: Any, line_end: bytes, has_header: bool) -> Iterator[Entry]:
+    if line_end == b"\r":  # Only text mode splits there, and Latin-1 gives each byte back.
+        file = (line.encode("latin-1") for line in io.TextIOWrapper(file, "latin-1"))
     lines = ((number, line.strip()) for number, line in enumerate(file, 1) if not line.isspace())
     for number, line in itertools.islice(lines, has_header, None):
         word, *numbers = line.split(maxsplit=1)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rtezoo.errors import DataError, suggest
-from rtezoo.text.vector_files import read_vectors
-from rtezoo.text.vocabulary import folded
+from rtezoo.text.vector_files import Listing, read_vectors
+from rtezoo.text.vocabulary import folded, without_eszett
 
 VectorSource = Any  # A path, a gensim download name, gensim `KeyedVectors` or `Vectors`.
 
@@ -37,23 +37,23 @@ class Vectors(NamedTuple):
 def load_vectors(source: VectorSource, wanted: Collection[str], frequent: int = 0) -> Vectors:
     """Returns the vectors of the `wanted` words and of the source's first `frequent` entries.
 
-    Of a word's case variants, the lower-case one is taken, or else the first. A fastText model
-    also makes vectors, from their spelling, for wanted words that it does not list.
+    Of a word's case variants, the lower-case one is taken, or else the first. Where the source
+    spells a word both with ß and with ss, each keeps its vector. A fastText model also makes
+    vectors, from their spelling, for wanted words that it does not list.
     """
     if isinstance(source, Vectors):
-        kept = [n for n, word in enumerate(source.words) if n < frequent or word in wanted]
+        kept = [
+            n
+            for n, word in enumerate(source.words)
+            if n < frequent or without_eszett(word) in wanted
+        ]
         if not kept:
             raise DataError("No word of the text has a vector. Give `vectors` in its language.")
         return Vectors([source.words[n] for n in kept], source.matrix[kept])
     opened = source if hasattr(source, "index_to_key") else _open(source, wanted, frequent)
-    keys, matrix = opened if isinstance(opened, tuple) else (opened.index_to_key, opened.vectors)
-    keys = [str(key) for key in keys]
-    rows: dict[str, int] = {}
-    for row, (key, word) in enumerate(zip(keys, folded(keys), strict=True)):
-        chosen = row < frequent or word in wanted or word in rows
-        if chosen and (key == word or word not in rows):
-            rows[word] = row
-    words, matrix = list(rows), matrix[list(rows.values())]
+    listing = opened if isinstance(opened, Listing) else _listing(opened)
+    rows = _choose_rows(listing, wanted, frequent)
+    words, matrix = list(rows), listing.matrix[list(rows.values())]
     if getattr(opened, "bucket", 0) and (unlisted := [word for word in wanted if word not in rows]):
         words, matrix = words + unlisted, np.vstack([matrix, opened[unlisted]])
     name = "The word vectors" if opened is source else source
@@ -65,8 +65,32 @@ def load_vectors(source: VectorSource, wanted: Collection[str], frequent: int = 
     return Vectors(words, matrix.astype(np.float32, copy=False))
 
 
+def _listing(vectors: Any) -> Listing:
+    keys = [str(key) for key in vectors.index_to_key]
+    return Listing(keys, folded(keys, keep_eszett=True), vectors.vectors)
+
+
+def _choose_rows(listing: Listing, wanted: Collection[str], frequent: int) -> dict[str, int]:
+    """Returns the row that each chosen word takes its vector from."""
+    rows: dict[str, int] = {}
+    chosen, in_lower_case = set(), set()
+    for row, (key, word) in enumerate(zip(listing.keys, listing.words, strict=True)):
+        plain = without_eszett(word)
+        if (row < frequent or plain in wanted or plain in chosen) and word not in in_lower_case:
+            chosen.add(plain)
+            rows.setdefault(word, row)
+            if key.replace("ς", "σ") == word:  # Folding also rewrites a final sigma.
+                in_lower_case.add(word)
+                rows[word] = row
+    named: dict[str, int] = {}
+    for word, row in rows.items():  # Without a rival, Straße's vector serves STRASSE too.
+        plain = without_eszett(word)
+        named[word if plain in rows or plain in named else plain] = row
+    return named
+
+
 def _open(source: str | os.PathLike[str], wanted: Collection[str], frequent: int) -> Any:
-    """Returns gensim's vectors, or some of a file's words with their matrix."""
+    """Returns gensim's vectors, or a `Listing` of some of a file's words."""
     from gensim import utils
     from gensim.models import fasttext
 

@@ -20,10 +20,14 @@ class Vocabulary:
 
     A known string's id is its place in `words`. Any other gets a hash above those, so two unknown
     words still have equal ids only if they are equal (but for a chance of one in a billion).
+
+    A word with ß is listed only where the word vectors tell it from its spelling with ss. Any other
+    is read as that spelling.
     """
 
     def __init__(self, words: Sequence[str]) -> None:
         self.size = len(words)
+        self.has_eszett = "ß" in "".join(words)
         self.tables = []  # What an export must hold on to.
         if words:
             with tf.init_scope():
@@ -33,6 +37,9 @@ class Vocabulary:
                 self.tables.append(tf.lookup.StaticHashTable(entries, default_value=-1))
 
     def __call__(self, tokens: tf.Tensor) -> tf.Tensor:
+        if self.has_eszett:
+            is_listed = self.tables[0].lookup(tokens) >= 0
+            tokens = tf.where(is_listed, tokens, tf.strings.regex_replace(tokens, "ß", "ss"))
         ids = self.size + tf.strings.to_hash_bucket_fast(tokens, _HASHES)
         for table in self.tables:
             found = table.lookup(tokens)
@@ -73,6 +80,11 @@ def _distinct_tokens(texts: tf.Tensor) -> tuple[tf.Tensor, ...]:
     return *tf.unique_with_counts(tokens), lengths
 
 
-def folded(words: Sequence[str]) -> list[str]:
+def folded(words: Sequence[str], keep_eszett: bool = False) -> list[str]:
     """Returns each word as the tokenizer would spell it."""
-    return [word.decode() for word in fold(as_tensor(words)).numpy()]
+    return [word.decode() for word in fold(as_tensor(words), keep_eszett).numpy()]
+
+
+def without_eszett(word: str) -> str:
+    """Finishes the folding of a word that has kept its ß."""
+    return word.replace("ß", "ss")

@@ -18,7 +18,7 @@ from rtezoo.progress import log
 from rtezoo.text.labels import label_places
 from rtezoo.text.tokenizer import as_tensor
 from rtezoo.text.vectors import Vectors, VectorSource, load_vectors
-from rtezoo.text.vocabulary import Vocabulary, count_words
+from rtezoo.text.vocabulary import Vocabulary, count_words, without_eszett
 from rtezoo.training import word_vectors
 
 Counts = collections.Counter[str]
@@ -88,7 +88,8 @@ def grown_model(
         own, buckets = np.split(old.embedding.random.numpy(), [-options.buckets])
         theirs = buckets[Vocabulary(old.spec.vocabulary)(as_tensor(unlisted)) % options.buckets]
         # An unknown word's id, and so its bucket, moves with the size of the vocabulary.
-        model.embedding.random.assign(np.vstack([own, theirs, np.roll(buckets, len(new), axis=0)]))
+        moved = np.roll(buckets, len(words) - len(old.spec.vocabulary), axis=0)
+        model.embedding.random.assign(np.vstack([own, theirs, moved]))
     if model.labels:
         _keep_labels(old, model)
     log.info(f"Starting from a trained {old.name}, with {len(new):,} new words.")
@@ -127,7 +128,7 @@ def _vectors_for(
                 f"The `init` run has another vector for {loaded.words[shared]!r}. {_SAME}"
             )
     wanted = set(words)
-    rows = [row for row, word in enumerate(loaded.words) if word in wanted]
+    rows = [row for row, word in enumerate(loaded.words) if without_eszett(word) in wanted]
     return Vectors([loaded.words[row] for row in rows], loaded.matrix[rows])
 
 

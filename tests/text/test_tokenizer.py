@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from rtezoo import DataError
 from rtezoo.text.tokenizer import EMPTY, MAX_TOKENS, as_tensor, refusing_long_text, tokenize
-from rtezoo.text.vocabulary import Vocabulary, count_words
+from rtezoo.text.vocabulary import Vocabulary, count_words, folded
 
 
 def tokens_of(text):
@@ -33,6 +33,38 @@ def tokens_of(text):
 )
 def test_text_is_split_as_word_vectors_expect(text, tokens):
     assert tokens_of(text) == tokens.split()
+
+
+@pytest.mark.parametrize("mark", [*"ʼ´`′‛ʹˊ΄᾿＇｀ꞌ\x92", "â€™"])
+def test_what_stands_for_an_apostrophe_keeps_the_negation_and_the_clitics(mark):
+    text = "She DOESN'T, shouldn't've, and José's dog's in, I'm told".replace("'", mark)
+
+    expected = "she does n't , should n't 've , and josé 's dog 's in , i 'm told"
+    assert tokens_of(text) == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        (b"doesn\x92t", "does n't"),
+        ("canʻt O´Brien lʼhomme", "ca n't o ' brien l ' homme"),
+        ("Hawaiʻi soʻm пʼять 5′10 `sed` ``t''", 'hawaiʻi soʻm пʼять 5 ′ 10 ` sed ` " t "'),
+        ("'MÈRE' 'm\u0303a' 'dé' 'reçu'", "' mère ' ' m\u0303a ' ' dé ' ' reçu '"),
+        ("1½ cups, 2¾in, ½3", "1 1 ⁄ 2 cups , 2 3 ⁄ 4 in , 1 ⁄ 2 3"),
+        ("10³ 2¹⁰ 3.5² 101₂ 1¹⁄₂", "10 3 2 10 3.5 2 101 2 1 1 ⁄ 2"),
+        ("In 2019.¹ ²34 x₁² ①②③5", "in 2019 . 1 2 34 x1 2 1 2 3 5"),
+        ("m² H₂O C₆H₁₂O₆ ½ １２", "m2 h2o c6h12o6 1 ⁄ 2 12"),
+    ],
+)
+def test_a_rare_character_does_not_make_another_word_or_number(text, tokens):
+    assert tokens_of(text) == tokens.split()
+
+
+@given(st.text("aßSẞ1½²₂.´ ") | st.text())
+def test_folding_twice_changes_nothing(word):
+    for keep_eszett in (False, True):
+        once = folded([word], keep_eszett)
+        assert folded(once, keep_eszett) == once
 
 
 @given(st.lists(st.text(st.characters()) | st.binary(), max_size=5))

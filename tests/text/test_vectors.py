@@ -7,6 +7,8 @@ from gensim.models import FastText, fasttext
 import rtezoo
 from rtezoo import DataError
 from rtezoo.text.vectors import load_vectors
+from rtezoo.text.vocabulary import count_words
+from rtezoo.training.initialization import grown_model
 from tests.support import keyed_vectors
 
 LINES = "the 1 2 3\nDog 7 7 7\n. . . 0 0 1\nnew\u00a0york 0 1 0\n1 5 5 5\ndog 4 5 6\nParis 9 8 7\n"
@@ -24,6 +26,8 @@ def as_dict(vectors):
         ("glove.txt.gz", gzip.compress(LINES.encode(), mtime=0)),
         ("word2vec.txt", f"7 3\n{LINES}".encode()),
         ("fasttext.vec", f"7 3\n{LINES}".replace("\n", " \n").encode()),
+        ("mac.txt", LINES.replace("\n", "\r").encode()),
+        ("mac.vec.gz", gzip.compress(f"7 3\n{LINES}".replace("\n", "\r").encode(), mtime=0)),
         ("windows.txt", f"\ufeff{LINES}\n".replace("\n", "\r\n").encode()),
     ],
 )
@@ -95,6 +99,36 @@ def test_an_unusable_file_is_named_with_its_fault(tmp_path, content, message):
 
     with pytest.raises(DataError, match=rf"v\.txt.*{message}"):
         load_vectors(tmp_path / "v.txt", ["dog"])
+
+
+@pytest.mark.parametrize("is_file", [False, True])
+def test_eszett_has_its_own_vector_only_where_the_source_has_both_spellings(tmp_path, is_file):
+    keyed = keyed_vectors(["Groß", "gross", "groß", "Straße", "fuss", "Της", "της", "τησ", "10³"])
+    keyed.save_word2vec_format(str(tmp_path / "v.txt"))
+    read_as = {"groß": "groß", "GROẞ": "groß", "Gross": "gross", "Fuß": "fuss", "της": "της"}
+    read_as |= {"Straße": "Straße", "STRASSE": "Straße"}
+    source = tmp_path / "v.txt" if is_file else keyed
+
+    model = rtezoo.build("siamese_bilstm", vocabulary=[*read_as, "103"], vectors=source, units=4)
+
+    found = model.embedding(model.preprocessor.ids(list(read_as))).expanded().values
+    np.testing.assert_allclose(found, keyed[read_as.values()], rtol=1e-6)
+    assert "103" not in model.word_vectors().words
+    assert len(set(model.preprocessor.ids(["weiß weiss"]).values.numpy())) == 1
+    assert sorted(load_vectors(model.word_vectors(), ["gross"]).words) == ["gross", "groß"]
+
+
+def test_fine_tuning_takes_both_spellings_and_keeps_what_unknown_words_had():
+    keyed = keyed_vectors(["dog", "gross", "groß"])
+    old = rtezoo.build("siamese_bilstm", vocabulary=["dog"], vectors=keyed, units=4)
+
+    new = grown_model(old, old.options, old.labels, count_words(["dog groß"]), keyed)
+
+    before, after = (
+        model.embedding(model.preprocessor.ids(["groß zorblax"])).expanded().values
+        for model in (old, new)
+    )
+    np.testing.assert_array_equal(after, [keyed["groß"], before[1]])
 
 
 def test_a_built_model_reads_its_words_with_their_frozen_vectors():
