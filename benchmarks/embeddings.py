@@ -2,10 +2,11 @@
 
     python -m benchmarks.embeddings --data=DIR,DIR --vectors=F --runs=SNLI=RUN,SNLI+MultiNLI=RUN
 
-The first run is the one that is timed, and left untrained. Scores under --work are kept.
+The first run, an `infersent_bilstm_max`, is the one that is timed, and left untrained. Scores under
+--work are kept.
 """
 
-import json
+import functools
 import time
 from collections.abc import Callable, Sequence
 from itertools import chain
@@ -16,9 +17,10 @@ import numpy as np
 from absl import app, flags
 
 import rtezoo
+from benchmarks.harness.cache import cached
+from benchmarks.harness.tables import markdown, minutes, write_section
+from benchmarks.harness.timing import quickest, seconds
 from benchmarks.peers.case import BATCH, Case, Job
-from benchmarks.tables import markdown, minutes, write_section
-from benchmarks.timing import in_turns, seconds
 from rtezoo.cli.common import mapping
 from rtezoo.cli.startup import start_tensorflow
 from rtezoo.cli.tables import transfer_rows
@@ -35,31 +37,30 @@ _SENTENCES, _SECONDS = 2048, 15
 def main(_: Sequence[str]) -> None:
     start_tensorflow()
     runs = {title: rtezoo.load(path) for title, path in mapping("runs", RUNS.value, "=").items()}
-    parts = {"transfer": transfer_table, "probe": probe_race, "speed": embedding_race}
+    parts = {"transfer": transfer_table, "probe": probe_speed, "speed": encoder_speed}
     for part in PARTS.value:
-        print(report := parts[part](runs), flush=True)
-        write_section("transfer" if part == "transfer" else f"embedding {part}", report)
+        write_section("transfer" if part == "transfer" else f"embedding {part}", parts[part](runs))
 
 
 def transfer_table(runs: dict[str, Any]) -> str:
     from rtezoo.analysis.transfer.controls import untrained
 
     encoders = {"Averaged GloVe": None, "Untrained": untrained(next(iter(runs.values()))), **runs}
-    columns = []
-    for title, encoder in encoders.items():
-        path = Path(WORK.value, f"{title}.json")
-        if not path.exists():
-            began, vectors = time.perf_counter(), None if encoder else VECTORS.value
-            results = rtezoo.transfer(encoder, DATA.value, vectors=vectors)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(json.dumps([results, round(time.perf_counter() - began)]))
-        columns.append(json.loads(path.read_bytes()))
+
+    def score(encoder: Any) -> tuple[Any, float]:
+        began, vectors = time.perf_counter(), None if encoder else VECTORS.value
+        return rtezoo.transfer(encoder, DATA.value, vectors=vectors), time.perf_counter() - began
+
+    columns = [
+        cached(Path(WORK.value, f"{title}.json"), functools.partial(score, encoder))
+        for title, encoder in encoders.items()
+    ]
     times = [minutes(taken) for _, taken in columns]
     rows = [*transfer_rows([results for results, _ in columns]), ["All", "time, min:s", *times]]
     return markdown(["Task", "Score", *encoders], rows, len(encoders))
 
 
-def probe_race(runs: dict[str, Any]) -> str:
+def probe_speed(runs: dict[str, Any]) -> str:
     """Times MR's nested cross-validation against scikit-learn's own, on the same folds and grid."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
@@ -92,10 +93,10 @@ def probe_race(runs: dict[str, Any]) -> str:
     return markdown([f"MR, {x.shape[1]}-d", "Accuracy", "Seconds", "rtezoo's lead"], rows, 3)
 
 
-def embedding_race(runs: dict[str, Any]) -> str:
-    """Times the first run from raw text, its twins in other libraries, and a small transformer."""
+def encoder_speed(runs: dict[str, Any]) -> str:
+    """Times the first run from raw text, its peers in other libraries, and a small transformer."""
     from benchmarks.peers import minilm
-    from benchmarks.twins import Field
+    from benchmarks.peers.hosts import Hosts
     from rtezoo.analysis.transfer import protocols, suite
 
     run, examples = next(iter(runs.values())), suite.read_tasks(DATA.value, ["STS-B"])
@@ -107,12 +108,12 @@ def embedding_race(runs: dict[str, Any]) -> str:
         f"rtezoo `{run.model.name}`": lambda: seconds(lambda: run.embed(texts)),
         minilm.TITLE: lambda: seconds(lambda: transformer(texts)),
     }
-    field = Field()
-    for peer, vectors in field.load(case, ("in_torch", "in_onnx")).items():
+    hosts = Hosts()
+    for peer, vectors in hosts.load(case, ("in_torch", "in_onnx")).items():
         np.testing.assert_allclose(vectors, expected, atol=1e-4, err_msg=peer)
-    peers = field.finalists(case.example, 4, each_library=True)
+    peers = hosts.fastest(case.example, 4, each_library=True)
     timers |= peers
-    rates = {name: len(texts) / taken for name, taken in in_turns(timers, _SECONDS).items()}
+    rates = {name: len(texts) / taken for name, taken in quickest(timers, _SECONDS).items()}
 
     def quality(encoder: Any) -> list[str]:
         (splits,) = suite.encode_tasks(encoder, examples)
@@ -136,7 +137,7 @@ def embedding_race(runs: dict[str, Any]) -> str:
 
 def _encoder_case(run: Any, texts: list[str]) -> tuple[Case, np.ndarray]:
     """The peers take pairs, so each gets the sentences sorted by length, two batches at a time."""
-    from benchmarks.twins import as_case, padded
+    from benchmarks.peers.hosts import as_case, padded
     from rtezoo.ops.sequences import Sequences
 
     ids = run.model.preprocessor.ids(texts)

@@ -19,9 +19,12 @@ from matplotlib import ticker
 from matplotlib.figure import Figure
 
 import rtezoo
-from benchmarks.processes import Remote
-from benchmarks.tables import DOCS, markdown, read_table, write_section
-from benchmarks.timing import in_turns
+from benchmarks.comparisons.entries import untrained
+from benchmarks.comparisons.interfaces import fitter
+from benchmarks.harness.processes import Remote
+from benchmarks.harness.tables import DOCS, markdown, read_table, write_section
+from benchmarks.harness.timing import quickest
+from benchmarks.harness.workloads import SHORT, Workload
 from rtezoo import pretrained
 from rtezoo.cli.startup import start_tensorflow
 from rtezoo.data.examples import read_examples
@@ -31,27 +34,28 @@ DATA = flags.DEFINE_string("data", None, "The folder of the data sets.", require
 WORK = flags.DEFINE_string("work", "runs/frontier", "Where the ONNX files go.")
 
 TRANSFORMERS = ("cross-encoder/nli-deberta-v3-xsmall", "cross-encoder/nli-MiniLM2-L6-H768")
-_LANES = 1, os.cpu_count() or 1
+_PARALLEL_BATCHES = 1, os.cpu_count() or 1
 _NAMED = ("fast_align", "match_lstm", "inner_attention", "infersent_bigru_last", "feature_lr")
 
 
 class Group(NamedTuple):
-    """Models that are drawn alike, and the module of `benchmarks.peers` that runs them."""
+    """Models that are drawn alike, and the class that runs them."""
 
     title: str
-    module: str
+    kind: str
     colour: str
     marker: str
 
 
+_SAVED = "benchmarks.comparisons.saved_model:SavedModel"
 _LARGE = Group(
     "Transformers in ONNX Runtime int8, trained on all of SNLI",
-    "transformers_in_onnx",
+    "benchmarks.peers.cross_encoder:CrossEncoder",
     "#b3502d",
     "s",
 )
-_PACKAGED = Group("Packaged, distilled", "exported", "#157347", "*")
-_ZOO = Group("The zoo, trained on 69,000 pairs", "exported", "#3465a4", "o")
+_PACKAGED = Group("Packaged, distilled", _SAVED, "#157347", "*")
+_ZOO = Group("The zoo, trained on 69,000 pairs", _SAVED, "#3465a4", "o")
 
 
 class Point(NamedTuple):
@@ -70,51 +74,49 @@ def main(_: Sequence[str]) -> None:
     pairs, gold = list(test.pairs()), np.array(test.labels)[test.targets]
     timed, known = pairs[::5], {row["Model"]: row["Test"] for row in read_table("accuracy")}
 
-    @functools.cache
-    def process(module: str, parallel_batches: int) -> Remote:
-        return Remote("benchmarks.peers.predictors:Predictors")
-
-    groups, timers = {}, {}
+    hosts: dict[
+        tuple[str, int], Remote
+    ] = {}  # A process for each library and way to use the cores.
+    groups, predictors, timers = {}, {}, {}
     for name, group, source in contestants(timed):
-        groups[name] = group
-        for parallel_batches in _LANES:
-            home = process(group.module, parallel_batches)
-            home("load", name, group.module, *source, parallel_batches)
-            timers[f"{name} {parallel_batches}"] = functools.partial(home, "time", name, timed)
-    taken = in_turns(timers, budget=0)
+        for count in _PARALLEL_BATCHES:
+            host = hosts.get((group.kind, count))
+            arguments = (*source, count) if group is _LARGE else (*source, count, True)
+            predictor = hosts[group.kind, count] = Remote(group.kind, *arguments, beside=host)
+            predictor.wait()
+            timers[f"{name} {count}"] = functools.partial(predictor, "time", [timed])
+        groups[name], predictors[name] = group, predictor
+    taken = quickest(timers)
 
     def point(name: str, group: Group) -> Point:
         if group is _ZOO:
             accuracy = float(known[f"`{name}`"])
         else:
-            labels = process(group.module, _LANES[-1])("predict", name, pairs)
+            labels = predictors[name]("predict", pairs)
             accuracy = 100 * np.mean(labels == gold)
-        return Point(name, group, accuracy, [len(timed) / taken[f"{name} {n}"] for n in _LANES])
+        return Point(
+            name, group, accuracy, [len(timed) / taken[f"{name} {n}"] for n in _PARALLEL_BATCHES]
+        )
 
     points = [point(*each) for each in groups.items()]
-    print(report := table(points))
-    write_section("frontier", report)
+    write_section("frontier", table(points))
     plot(points).savefig(DOCS / "frontier.png", dpi=110)
 
 
 def contestants(timed: Sequence[Pair]) -> Iterator[tuple[str, Group, tuple[Any, ...]]]:
-    """Yields each one's name, its group, and what its module makes a predictor from.
+    """Yields each one's name, its group, and what its class makes a predictor from.
 
     A network's speed does not depend on its weights, so the zoo's are left untrained.
     """
-    from benchmarks.wide.doors import fitter
-    from benchmarks.wide.entries import entries
-    from benchmarks.wide.workloads import SHORT, Workload
-
     yield from ((Path(name).name, _LARGE, (name, Path(WORK.value))) for name in TRANSFORMERS)
     with tempfile.TemporaryDirectory() as scratch:
         yield pretrained.NAME, _PACKAGED, (rtezoo.load(pretrained.FOLDER).export(scratch),)
-        for entry in (e for e in entries() if e.title in rtezoo.list_models("entailment")):
-            if entry.name == "feature_lr":
-                model = fitter(Workload.read(Path(DATA.value), entry.task, SHORT).rows)()
+        for name in rtezoo.list_models("entailment"):
+            if name == "feature_lr":
+                model = fitter(Workload.read(Path(DATA.value), "entailment", SHORT).rows)()
             else:
-                model, _ = entry.untrained([text for pair in timed for text in pair])
-            yield entry.name, _ZOO, (rtezoo.Run(model).export(scratch),)
+                model, _ = untrained(name, [text for pair in timed for text in pair])
+            yield name, _ZOO, (rtezoo.Run(model).export(scratch),)
 
 
 def table(points: Sequence[Point]) -> str:

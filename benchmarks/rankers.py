@@ -7,7 +7,6 @@ under --work is kept while its recipe is unchanged, so this can be interrupted.
 """
 
 import dataclasses
-import json
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -16,8 +15,9 @@ from typing import Any, NamedTuple
 from absl import app, flags
 
 import rtezoo
-from benchmarks.processes import one_to_a_core
-from benchmarks.tables import markdown, minutes, spread, write_section
+from benchmarks.harness.cache import cached
+from benchmarks.harness.processes import one_to_a_core
+from benchmarks.harness.tables import markdown, minutes, spread, write_section
 from rtezoo import formatting, registry
 from rtezoo.cli.startup import start_tensorflow
 
@@ -116,38 +116,34 @@ def jobs(name: str, column: Column, model: str, occam: bool) -> Iterator[Job]:
         yield Job(model, options, files, column.config, VECTORS.value, out)
 
 
-def measure(job: Job) -> None:
+def measure(job: Job) -> dict[str, Any]:
     """Trains on one core and scores test once. Only the first seed's run folder is kept."""
+
+    def train() -> dict[str, Any]:
+        began, (train, dev, test) = time.process_time(), job.files
+        run = rtezoo.train(
+            job.model,
+            train=train,
+            dev=dev,
+            test=test,
+            vectors=job.vectors,
+            config=job.config,
+            out=None if job.options["seed"] else job.out,
+            overwrite=True,
+            verbose=False,
+            **job.options,
+        )
+        print(job.out, f"dev MAP {run.metrics['dev']['map']:.4f}", flush=True)
+        return {**run.metrics, "seconds": time.process_time() - began}
+
     start_tensorflow()
-    parts = registry.find(job.model).configure(job.config, job.options)
-    recipe, path = [*map(dataclasses.asdict, parts)], job.out.with_suffix(".json")
-    if path.exists() and json.loads(path.read_bytes())["recipe"] == recipe:
-        return
-    began, (train, dev, test) = time.process_time(), job.files
-    run = rtezoo.train(
-        job.model,
-        train=train,
-        dev=dev,
-        test=test,
-        vectors=job.vectors,
-        config=job.config,
-        out=None if job.options["seed"] else job.out,
-        overwrite=True,
-        verbose=False,
-        **job.options,
-    )
-    result = {**run.metrics, "seconds": time.process_time() - began, "recipe": recipe}
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(result))
-    print(path, f"dev MAP {result['dev']['map']:.4f}, {result['seconds']:.0f} s", flush=True)
+    recipe = registry.find(job.model).configure(job.config, job.options)
+    return cached(job.out.with_suffix(".json"), train, [*map(dataclasses.asdict, recipe)])
 
 
 def report(table: Table) -> str:
     results = {
-        (name, model): [
-            json.loads(job.out.with_suffix(".json").read_bytes())
-            for job in jobs(name, column, *model)
-        ]
+        (name, model): [*map(measure, jobs(name, column, *model))]
         for name, column in table.columns.items()
         for model in table.models
     }

@@ -6,17 +6,21 @@ A run under --work is kept while its command and recipe are unchanged, so this c
 """
 
 import json
-from collections.abc import Sequence
+import statistics
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from absl import app, flags
 
 import rtezoo
-from benchmarks.processes import RTEZOO, Cost, cost_of
-from benchmarks.tables import markdown, minutes, write_section
+from benchmarks.harness.cache import cached
+from benchmarks.harness.processes import RTEZOO, Cost, cost_of
+from benchmarks.harness.tables import markdown, minutes, write_section
+from benchmarks.harness.timing import seconds
 from rtezoo import registry
 from rtezoo.cli.startup import start_tensorflow
+from rtezoo.data.examples import read_examples
 
 TRAIN = flags.DEFINE_string("train", None, "SNLI training pairs.", required=True)
 DEV = flags.DEFINE_string("dev", None, "SNLI's dev set.", required=True)
@@ -100,42 +104,40 @@ def main(_: Sequence[str]) -> None:
         train([row for row in (*ZOO, *ablated) if row.name in ONLY.value])
         return
     if "accuracy" in PARTS.value:
-        train(ZOO)
+        costs = train(ZOO)
         members = ",".join(str(folder(row.name)) for row in ZOO)
         command = ["vote", f"--models={members}", f"--dev={DEV.value}"]
-        measure("vote", command, [noted(row.name)["cost"] for row in ZOO])
-        write_section("accuracy", "\n\n".join([zoo_table(), vote_members()]))
+        costs["vote"] = measure("vote", command, costs)
+        write_section("accuracy", "\n\n".join([zoo_table(costs), vote_members()]))
     if "ablations" in PARTS.value:
         train(ablated)
         tables = (f"### {title}\n\n{ablation_table(rows)}" for title, rows in ABLATIONS.items())
         write_section("ablations", "\n\n".join(tables))
 
 
-def train(rows: Sequence[Row]) -> None:
+def train(rows: Sequence[Row]) -> dict[str, Cost]:
+    costs = {}
     for row in rows:
         vectors = [] if row.model == "feature_lr" else [f"--vectors={VECTORS.value}"]
         data = f"--train={TRAIN.value}", f"--dev={DEV.value}"
         options = (f"--set={option}" for option in row.options.split())
         command = ["train", f"--model={row.model}", *data, *vectors, *options]
-        measure(row.name, command, dict(registry.find(row.model).defaults))
+        costs[row.name] = measure(row.name, command, dict(registry.find(row.model).defaults))
+    return costs
 
 
 def folder(name: str) -> Path:
     return Path(WORK.value, name.replace(" ", "-"))
 
 
-def noted(name: str) -> dict[str, Any]:
-    path = folder(name) / "cost.json"
-    return json.loads(path.read_bytes()) if path.exists() else {}
+def measure(name: str, command: list[str], basis: Any) -> Cost:
+    """Makes a run, unless it was made by this command on this basis, and returns what it cost."""
 
-
-def measure(name: str, command: list[str], basis: Any) -> None:
-    """Makes a run, unless it was made by this command on this basis, and notes what it cost."""
-    out, inputs = folder(name), [command, basis]
-    if noted(name).get("inputs") != inputs:
+    def make() -> Cost:
         print(f"== {name}", flush=True)
-        cost = cost_of([*RTEZOO, *command, f"--out={out}", "--overwrite"], quiet=False)
-        (out / "cost.json").write_text(json.dumps({"inputs": inputs, "cost": cost}))
+        return cost_of([*RTEZOO, *command, f"--out={folder(name)}", "--overwrite"], quiet=False)
+
+    return Cost(*cached(folder(name) / "cost.json", make, [command, basis]))
 
 
 def load(name: str) -> Any:
@@ -155,18 +157,27 @@ def scores(row: Row, run: Any) -> list[str]:
     ]
 
 
-def zoo_table() -> str:
-    start_tensorflow()
-    from benchmarks.wide.chores import share_in_steps
-
+def zoo_table(costs: Mapping[str, Cost]) -> str:
     rows = []
     for row in [*ZOO, Row("vote", "vote")]:
-        run, cost = load(row.name), Cost(*noted(row.name)["cost"])
-        share = f"{share_in_steps(run, DEV.value, cost):.0%}" if "history" in run.metrics else "–"
-        costs = minutes(cost.seconds), share, f"{cost.peak_mb / 1000:.1f}"
-        rows.append([f"`{row.model} {row.options}`".replace(" `", "`"), *scores(row, run), *costs])
+        run, (taken, mb) = load(row.name), costs[row.name]
+        share = f"{seconds_in_steps(run) / taken:.0%}" if "history" in run.metrics else "–"
+        cells = *scores(row, run), minutes(taken), share, f"{mb / 1000:.1f}"
+        rows.append([f"`{row.model} {row.options}`".replace(" `", "`"), *cells])
     header = ["Model", "Dev", "Test", "Published", "ECE", "Time", "In steps", "GB"]
     return markdown(header, rows, numbers=7)
+
+
+def seconds_in_steps(run: Any) -> float:
+    """Returns the time of a training's steps, and of scoring dev after each epoch.
+
+    The first epoch also traces the graphs, so it counts as a median one of the others.
+    """
+    pairs, count = list(read_examples(DEV.value).pairs()), run.record["data"]["train"]["examples"]
+    _, *epochs = (count / epoch["pairs_per_second"] for epoch in run.metrics["history"])
+    run.predict(pairs[:1])
+    scoring = seconds(lambda: run.predict(pairs))
+    return sum(epochs) + statistics.median(epochs) + (len(epochs) + 1) * scoring
 
 
 def vote_members() -> str:

@@ -5,7 +5,6 @@
 The large file repeats --data, and every repeat adds other words to both sentences.
 """
 
-import csv
 import itertools
 import json
 import shutil
@@ -19,10 +18,11 @@ import numpy as np
 from absl import app, flags
 
 import rtezoo
+from benchmarks.harness.processes import RTEZOO, Remote, cost_of, resident_mb
+from benchmarks.harness.tables import markdown, write_section
+from benchmarks.harness.timing import seconds
+from benchmarks.harness.workloads import write_csv
 from benchmarks.peers.case import BATCH
-from benchmarks.processes import RTEZOO, Remote, cost_of, resident_mb
-from benchmarks.tables import markdown, write_section
-from benchmarks.timing import seconds
 from rtezoo.cli.startup import start_tensorflow
 from rtezoo.data.examples import Examples, read_examples
 from rtezoo.runtime.folder import EXPORT
@@ -50,21 +50,21 @@ def main(_: Sequence[str]) -> None:
     run = rtezoo.train("infersent_lstm", train=DEV.value, out=work / "run", **small)
     for command, out in {"predict": "out.csv", "embed": "out.npy"}.items():
         for count in (ROWS.value // 10, ROWS.value):
-            given = f"--model={run.path}", f"--data={varied(examples, count, work)}"
+            given = f"--model={run.path}", f"--data={varied(examples, count, work)}", "--overwrite"
             columns = ["--columns=text:hypothesis"] * (command == "embed")
             taken, memory = cost_of([*RTEZOO, command, *given, *columns, f"--out={work / out}"])
             rows.append([f"`{command}`, {count:,} rows", f"{taken:.0f}", count / taken, memory])
-    count, export = ROWS.value // 10, Remote("benchmarks.peers.exported:Export")
-    taken = export("open", work / "run" / EXPORT)
-    taken += export("time", [list(read_examples(varied(examples, count, work)).pairs())])
-    rows.append(
-        [f"The SavedModel, {count:,} rows", f"{taken:.0f}", count / taken, export.peak_mb()]
-    )
+    count = ROWS.value // 10
+    pairs = list(read_examples(varied(examples, count, work)).pairs())
+    with Remote("benchmarks.comparisons.saved_model:SavedModel", work / "run" / EXPORT) as export:
+        taken = export("loading_seconds") + export("time", [pairs])
+        rows.append(
+            [f"The SavedModel, {count:,} rows", f"{taken:.0f}", count / taken, export.peak_mb()]
+        )
     fed = feeding(read_examples(varied(examples, ROWS.value, work)), run.model)
     cells = [[job, taken, f"{rate:,.0f}", f"{mb / 1000:.2f}"] for job, taken, rate, mb in rows]
     cells.append([f"The input pipeline alone, {ROWS.value:,} pairs", "–", f"{fed:,.0f}", "–"])
-    print(report := markdown(["Job", "Seconds", "Rows/s", "Peak GB"], cells, 3))
-    write_section("scale", report)
+    write_section("scale", markdown(["Job", "Seconds", "Rows/s", "Peak GB"], cells, 3))
 
 
 def varied(examples: Examples, count: int, folder: Path) -> Path:
@@ -73,11 +73,8 @@ def varied(examples: Examples, count: int, folder: Path) -> Path:
             for (premise, hypothesis), n in zip(examples.pairs(), examples.targets, strict=True):
                 yield f"{premise} {a} {b}", f"{hypothesis} {b} {a}", examples.labels[n]
 
-    if not (path := folder / f"{count}.csv").exists():
-        with path.open("w", encoding="utf-8", newline="") as file:
-            header = [("premise", "hypothesis", "label")]
-            csv.writer(file).writerows(itertools.chain(header, itertools.islice(rows(), count)))
-    return path
+    path = folder / f"{count}.csv"
+    return path if path.exists() else write_csv(path, itertools.islice(rows(), count))
 
 
 def training(data: Path, out: Path) -> tuple[float, float, float]:
@@ -103,9 +100,10 @@ def training(data: Path, out: Path) -> tuple[float, float, float]:
 
 def feeding(examples: Examples, model: Any) -> float:
     """Returns the pairs/s of one epoch's shuffling and batching, drawn one step at a time."""
+    from rtezoo.tasks.sampling import Sampler
     from rtezoo.training.loop.batches import Batches
 
-    batches = Batches(examples, model.preprocessor.ids, batch_size=BATCH, seed=0)
+    batches = Batches(examples, Sampler(examples), model.preprocessor.ids, batch_size=BATCH, seed=0)
     return len(examples) / seconds(lambda: sum(1 for _ in batches.epoch(0)))
 
 

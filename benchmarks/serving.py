@@ -18,8 +18,8 @@ import uvloop
 from absl import app, flags
 
 import rtezoo
-from benchmarks.processes import resident_mb, serving
-from benchmarks.tables import markdown, write_section
+from benchmarks.harness.processes import resident_mb, serving
+from benchmarks.harness.tables import markdown, write_section
 from rtezoo.cli.startup import start_tensorflow
 from rtezoo.data.examples import read_examples
 
@@ -43,8 +43,7 @@ def main(_: Sequence[str]) -> None:
     header = ["Server", "Requests/s", "p50, ms", "p99, ms", "Errors", "Largest difference"]
     table = markdown([*header, "MB at a tenth, half and the end"], rows, 6)
     load_note = f"`{Path(MODEL.value).name}`, {CLIENTS.value} clients for {SECONDS.value:g} s."
-    print(report := f"{table}\n\n{load_note}")
-    write_section("serving", report)
+    write_section("serving", f"{table}\n\n{load_note}")
 
 
 async def load(url: str, bodies: list[str], expected: np.ndarray, pid: int) -> list[str]:

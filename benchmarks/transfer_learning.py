@@ -6,7 +6,6 @@ It needs the `teacher` extra. Runs train side by side, one to a core. A result u
 so this can be interrupted; delete the folder to measure anew.
 """
 
-import json
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -16,8 +15,9 @@ import numpy as np
 from absl import app, flags
 
 import rtezoo
-from benchmarks.processes import one_to_a_core
-from benchmarks.tables import markdown, minutes, spread, write_section
+from benchmarks.harness.cache import cached
+from benchmarks.harness.processes import one_to_a_core
+from benchmarks.harness.tables import markdown, minutes, spread, write_section
 from rtezoo import pretrained
 from rtezoo.cli.startup import start_tensorflow
 from rtezoo.data.tables import read_rows
@@ -39,6 +39,7 @@ class Job(NamedTuple):
 
 def main(_: Sequence[str]) -> None:
     start_tensorflow()
+    Path(WORK.value).mkdir(parents=True, exist_ok=True)
     jobs = [*wikiqa_jobs(), *sick_jobs()]
     paths = [
         Path(WORK.value, f"{job.table} {job.row} {job.arguments['seed']}.json") for job in jobs
@@ -80,9 +81,9 @@ def wikiqa_jobs() -> Iterator[Job]:
     train, dev, test = (
         next(Path(WIKIQA.value).glob(f"*{n}.tsv*")) for n in ("train", "dev", "test")
     )
-    if not (taught := Path(WORK.value, "wikiqa.jsonl")).exists():
-        rtezoo.label(TEACHER, train, out=taught, exclude=[dev, test], bfloat16=True)
-    student = {"train": taught, "lexical": 0, "negatives": 0}
+    if not (soft_labels := Path(WORK.value, "wikiqa.jsonl")).exists():
+        rtezoo.label(TEACHER, train, out=soft_labels, exclude=[dev, test], bfloat16=True)
+    student = {"train": soft_labels, "lexical": 0, "negatives": 0}
     ways: dict[str, dict[str, Any]] = {
         "With the teacher, from `--init=fast_align_en`": {**student, "init": pretrained.NAME},
         "With the teacher": student,
@@ -94,13 +95,14 @@ def wikiqa_jobs() -> Iterator[Job]:
 
 
 def measure(job: Job, path: Path) -> dict[str, Any]:
-    if not path.exists():
+    def train() -> dict[str, Any]:
         start_tensorflow()
         began = time.process_time()
         metrics = rtezoo.train(**job.arguments, verbose=False).metrics
-        path.write_text(json.dumps({**metrics, "seconds": time.process_time() - began}))
         print(path.stem, flush=True)
-    return json.loads(path.read_bytes())
+        return {**metrics, "seconds": time.process_time() - began}
+
+    return cached(path, train)
 
 
 if __name__ == "__main__":

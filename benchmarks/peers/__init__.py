@@ -1,1 +1,1 @@
-"""The same models as an expert would write them in other libraries."""
+"""One model a family, written once in the library that was fastest at it."""

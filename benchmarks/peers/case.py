@@ -57,3 +57,8 @@ class Peer(NamedTuple):
     logits: Callable[[Any], np.ndarray]
     step: Callable[[Any, np.ndarray], Any] | None
     parallel_batches: int = 1
+
+
+def library(peer: str) -> str:
+    """A peer is called by its library and, after a comma, the way in which it is used."""
+    return peer.partition(",")[0]

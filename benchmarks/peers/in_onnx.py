@@ -13,10 +13,9 @@ from benchmarks.peers.case import Case, Ids, Peer
 
 
 def peers(case: Case) -> dict[str, Peer]:
-    """Packed, its LSTMs and GRUs are told each sentence's length."""
-    layouts = ["padded"] if case.name.endswith("hconvnet") else ["packed", "padded"]
+    """Packed, its LSTMs are told each sentence's length."""
     found = {}
-    for layout in layouts:
+    for layout in ("packed", "padded"):
         graph = _export(case, layout == "packed")
         found[f"ONNX Runtime, {layout}"] = _peer(graph, parallel_batches=1)
         found[f"ONNX Runtime, {layout}, a batch a core"] = _peer(
@@ -39,7 +38,7 @@ def _export(case: Case, packed: bool) -> bytes:
             graph,
             input_names=list(Ids._fields),
             dynamic_axes=axes,
-            dynamo=False,  # This exporter keeps ONNX's fused LSTM and GRU, and loops.
+            dynamo=False,  # This exporter keeps ONNX's fused LSTM, and loops.
         )
     return graph.getvalue()
 

@@ -1,4 +1,4 @@
-"""The models in PyTorch, packed and padded, with fused Adam and inference mode."""
+"""The recurrent models in PyTorch, packed and padded, with fused Adam and inference mode."""
 
 from typing import Any
 
@@ -11,16 +11,21 @@ from benchmarks.peers.case import MARGIN, Case, Ids, Peer
 
 
 def peers(case: Case) -> dict[str, Peer]:
-    layouts = ["padded"] if case.name.endswith("hconvnet") else ["packed", "padded"]
-    return {f"PyTorch, {layout}": as_peer(build(case, layout == "packed")) for layout in layouts}
+    layouts = ["packed"] if case.name == "oarnn" else ["packed", "padded"]
+    return {f"PyTorch, {layout}": _peer(build(case, layout == "packed")) for layout in layouts}
 
 
 def build(case: Case, packed: bool) -> nn.Module:
-    kinds = {"attention_lstm": AttentionLSTM, "match_lstm": MatchLSTM, "fast_align": FastAlign}
-    return kinds.get(case.name.removesuffix("_ranker"), Siamese)(case, packed)
+    kinds = {
+        "attention_lstm": AttentionLSTM,
+        "match_lstm": MatchLSTM,
+        "fast_align": FastAlign,
+        "oarnn": OARNN,
+    }
+    return kinds.get(case.name, Siamese)(case, packed)
 
 
-def as_peer(model: nn.Module) -> Peer:
+def _peer(model: nn.Module) -> Peer:
     optimizer = torch.optim.Adam([p for p in model.parameters() if p.requires_grad], fused=True)
 
     def logits(ids: Ids) -> np.ndarray:
@@ -58,12 +63,8 @@ def _last(states: Tensor, lengths: Tensor) -> Tensor:
     return _at(states, lengths[:, None] - 1)[:, 0]
 
 
-def _attend(scores: Tensor, mask: Tensor, states: Tensor) -> Tensor:
-    return (scores.masked_fill(~mask, -1e9).softmax(1).transpose(1, 2) @ states).flatten(1)
-
-
 class Reader(nn.Module):
-    """An LSTM or GRU over padded vectors. Unpacked, it runs PyTorch's fused oneDNN kernel."""
+    """An LSTM over padded vectors. Unpacked, it runs PyTorch's fused oneDNN kernel."""
 
     def __init__(self, case: Case, path: str, packed: bool) -> None:
         super().__init__()
@@ -77,19 +78,12 @@ class Reader(nn.Module):
             for p in paths
         ]
         inputs, units = len(cells[0][0]), len(cells[0][1])
-        gru = cells[0][2].ndim == 2
-        kind = nn.GRU if gru else nn.LSTM
         self.packed = packed
         self.rnns = nn.ModuleList(
-            kind(inputs, units, batch_first=True, bidirectional=packed and both)
+            nn.LSTM(inputs, units, batch_first=True, bidirectional=packed and both)
             for _ in range(1 if packed else len(cells))
         )
-        values = []
-        for kernel, recurrent, bias in cells:
-            parts = [kernel.T, recurrent.T, *(bias if gru else (bias, 0 * bias))]
-            # Keras orders a GRU's gates z, r, h; PyTorch r, z, h.
-            order = np.r_[units : 2 * units, :units, 2 * units : 3 * units] if gru else slice(None)
-            values += [part[order] for part in parts]
+        values = [x for w, u, bias in cells for x in (w.T, u.T, bias, 0 * bias)]
         for parameter, value in zip(self.rnns.parameters(), values, strict=True):
             parameter.data.copy_(torch.tensor(value))
 
@@ -129,12 +123,6 @@ class Base(nn.Module):
         y = x @ self.w(f"{path}.kernel")
         return y + self.w(f"{path}.bias") if f"{path}.bias".replace(".", "/") in self.own else y
 
-    def convolution(self, path: str, z: Tensor) -> Tensor:
-        """Takes and returns `(sentences, features, tokens)`."""
-        kernel = self.w(f"{path}.kernel")
-        kernel = kernel.view(len(kernel), 3, -1).permute(2, 0, 1)
-        return nn.functional.conv1d(z, kernel, self.w(f"{path}.bias"), padding=1).relu()
-
     def additive(self, path: str, states: Tensor, mask: Tensor, query: Tensor) -> Tensor:
         query = self.dense(f"{path}.w_h", query)
         if self.drops_padding:  # Score the real tokens only.
@@ -148,16 +136,18 @@ class Base(nn.Module):
         else:
             hidden = (self.dense(f"{path}.w_y", states) + query[:, None]).tanh()
             scores = self.dense(f"{path}.w", hidden)
+        alpha = scores.masked_fill(~mask, -1e9).softmax(1)
         if self.options.get("per_feature"):
-            return (scores.masked_fill(~mask, -1e9).softmax(1) * states).sum(1)
-        return _attend(scores, mask, states)
+            return (alpha * states).sum(1)
+        return (alpha.transpose(1, 2) @ states).flatten(1)
 
 
 class Siamese(Base):
+    """`infersent_bilstm_max` or `inner_attention`."""
+
     def __init__(self, case: Case, packed: bool) -> None:
         super().__init__(case, packed)
-        if not case.name.endswith("hconvnet"):
-            self.reader = Reader(case, "encoder.reader", packed)
+        self.reader = Reader(case, "encoder.reader", packed)
 
     def forward(self, p: Tensor, p_lengths: Tensor, h: Tensor, h_lengths: Tensor) -> Tensor:
         u, v = self.encode(p, p_lengths), self.encode(h, h_lengths)
@@ -173,32 +163,12 @@ class Siamese(Base):
         return self.dense("classifier", hidden)
 
     def encode(self, ids: Tensor, lengths: Tensor) -> Tensor:
-        x = self.embedding(ids)
-        mask = _mask(x, lengths)
-        if self.name.endswith("hconvnet"):
-            return self.convolve(x.transpose(1, 2), mask.transpose(1, 2))
-        y = self.reader(x, lengths)
-        if self.name in ("infersent_lstm", "infersent_gru"):
-            return _last(y, lengths)
-        if self.name.endswith("bigru_last"):
-            units = self.options["units"]
-            return torch.cat([_last(y, lengths)[:, :units], y[:, 0, units:]], 1)
-        if self.name.endswith("max"):
+        y = self.reader(self.embedding(ids), lengths)
+        mask = _mask(y, lengths)
+        if self.name == "infersent_bilstm_max":
             return y.masked_fill(~mask, -1e9).max(1)[0]
-        if self.name.endswith("self_attentive"):
-            keys = self.dense("encoder.pool.keys", y).tanh()
-            return _attend(self.dense("encoder.pool.contexts", keys), mask, y)
         mean = ((mask / lengths[:, None, None]).transpose(1, 2) @ y)[:, 0]
-        return (
-            self.additive("encoder.pool", y, mask, mean) if self.name == "inner_attention" else mean
-        )
-
-    def convolve(self, z: Tensor, mask: Tensor) -> Tensor:
-        z, summaries = z * mask, []
-        for level in range(4):
-            z = self.convolution(f"encoder.levels.{level}", z) * mask
-            summaries.append(z.max(2)[0])
-        return torch.cat(summaries, 1)
+        return self.additive("encoder.pool", y, mask, mean)
 
 
 class AttentionLSTM(Base):
@@ -258,7 +228,7 @@ class MatchLSTM(Base):
 
 
 class FastAlign(Base):
-    """Packed, the comparison skips padding too. As a ranker, it reads each question once."""
+    """Packed, the comparison skips padding too."""
 
     def __init__(self, case: Case, packed: bool) -> None:
         super().__init__(case, packed)
@@ -270,8 +240,6 @@ class FastAlign(Base):
             )
 
     def forward(self, p: Tensor, p_lengths: Tensor, h: Tensor, h_lengths: Tensor) -> Tensor:
-        if is_ranker := self.name.endswith("ranker"):  # The answer is the first sentence.
-            p, p_lengths, h, h_lengths = h, h_lengths, p, p_lengths
         xs, hidden = (self.embedding(p), self.embedding(h)), []
         states = [
             [
@@ -280,10 +248,6 @@ class FastAlign(Base):
             ]
             for n, reader in enumerate(self.readers)
         ]
-        if is_ranker:
-            asked = torch.arange(p.shape[0]) * h.shape[0] // p.shape[0]
-            h, h_lengths = h[asked], h_lengths[asked]
-            states = [[first, second[asked]] for first, second in states]
         masks = _mask(p, p_lengths), _mask(h, h_lengths)
         equal = (p[:, :, None] == h[:, None]) & masks[0] & masks[1].transpose(1, 2)
         for n, (first, second) in enumerate(states):
@@ -295,14 +259,15 @@ class FastAlign(Base):
             v = self.pool(n, self.compare(path, second, b, equal.any(1), masks[1]), h_lengths)
             compared = torch.cat([u, v, (u - v).abs(), u * v], 1)
             hidden.append(self.dense(f"{path}.hidden", compared).relu())
-        joined = torch.cat(hidden, 1) / len(hidden)
-        return self.dense("scorer", joined)[:, 0] if is_ranker else self.dense("classifier", joined)
+        return self.dense("classifier", torch.cat(hidden, 1) / len(hidden))
 
     def pool(self, tower: int, m: Tensor, lengths: Tensor) -> Tensor:
         mask = _mask(m, lengths)
         if self.options["composer"] == "lstm":
             return self.composers[tower](m, lengths).masked_fill(~mask, -1e9).max(1)[0]
-        z = self.convolution(f"towers.{tower}.composer", (m * mask).transpose(1, 2))
+        kernel, bias = (self.w(f"towers.{tower}.composer.{name}") for name in ("kernel", "bias"))
+        kernel = kernel.view(len(kernel), 3, -1).permute(2, 0, 1)
+        z = nn.functional.conv1d((m * mask).transpose(1, 2), kernel, bias, padding=1).relu()
         return (z * mask.transpose(1, 2)).max(2)[0]
 
     def compare(self, path: str, y: Tensor, a: Tensor, shared: Tensor, mask: Tensor) -> Tensor:
@@ -316,6 +281,47 @@ class FastAlign(Base):
             m = m.new_zeros(mask.numel(), m.shape[1]).index_copy(0, real, m)
             m = m.unflatten(0, mask.shape[:2])
         return m
+
+
+class OARNN(Base):
+    """PyTorch has no GRU of this form, so it is a packed loop over both directions."""
+
+    def forward(self, q: Tensor, q_lengths: Tensor, a: Tensor, a_lengths: Tensor) -> Tensor:
+        r_q = self.encode(q, q_lengths, None)
+        r_a = self.encode(a, a_lengths, r_q)
+        return torch.cosine_similarity(r_q.repeat_interleave(len(a) // len(q), 0), r_a)
+
+    def both(self, name: str) -> Tensor:
+        return torch.stack([self.w(f"gru.{side}.{name}") for side in ("forward", "backward")])
+
+    def encode(self, ids: Tensor, lengths: Tensor, r_q: Tensor | None) -> Tensor:
+        """Tensors are `(direction, token, ...)`, with the tokens in the order of their steps."""
+        place = torch.arange(ids.shape[1]).expand_as(ids)
+        parts = [ids, ids.gather(1, (lengths[:, None] - 1 - place).clamp(min=0)), place]
+        parts.append(torch.arange(len(ids))[:, None].expand_as(ids))
+        packed = rnn.pack_padded_sequence(torch.stack(parts, 2), lengths, True, False)
+        x, (step, row) = self.embedding(packed.data[:, :2].T), packed.data[:, 2:].T
+        projected = x @ self.both("kernel") + self.both("bias")[:, None]
+        gates, candidate = self.both("gate_kernel"), self.both("candidate_kernel")
+        units = self.options["units"]
+        h, states = x.new_zeros(2, len(ids), units), []
+        for x_t in projected.split(packed.batch_sizes.tolist(), 1):
+            h = h[:, : x_t.shape[1]]
+            x_gates, x_g = x_t.split([2 * units, units], 2)
+            z, f = torch.baddbmm(x_gates, h, gates).sigmoid().chunk(2, 2)
+            states.append(h := torch.lerp(h, torch.baddbmm(x_g, f * h, candidate).tanh(), z))
+        forward, backward = torch.cat(states, 1)
+        if r_q is None:
+            y = torch.cat([forward, backward], 1)
+        else:
+            assert packed.unsorted_indices is not None
+            starts = packed.batch_sizes.cumsum(0) - packed.batch_sizes
+            mirror = starts[lengths[row] - 1 - step] + packed.unsorted_indices[row]
+            y = torch.cat([forward, backward.index_select(0, mirror)], 1)
+            query = self.dense("attention.w_h", r_q).index_select(0, row // (len(ids) // len(r_q)))
+            scores = self.dense("attention.w", (self.dense("attention.w_y", y) + query).tanh())
+            y = scores.exp() * y  # The cosine needs no normalising.
+        return y.new_zeros(len(ids), 2 * units).index_add(0, row, y) / lengths[:, None]
 
 
 @torch.jit.script_if_tracing

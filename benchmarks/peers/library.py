@@ -1,21 +1,12 @@
-"""One library's twins of a model, to be timed in a process of their own."""
+"""One library's peers of a model, to be timed in a process of their own."""
 
 import importlib
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from benchmarks.harness.timing import seconds
 from benchmarks.peers.case import Case, Job, Peer
-from benchmarks.timing import seconds
-
-
-def modules(name: str, task: str) -> tuple[str, ...]:
-    """Returns the modules that have twins of a model."""
-    if name == "feature_lr":
-        return ("in_sklearn",)
-    if task == "ranking" and name != "fast_align_ranker":
-        return "rankers_in_keras", "rankers_in_torch"
-    return "in_keras", "in_torch", "in_onnx"
 
 
 class Library:

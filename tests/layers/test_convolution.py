@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from benchmarks.wide.arithmetic import count_flops
+from benchmarks.harness.arithmetic import count_flops
 from rtezoo.layers.convolution import Convolution, maxima
 from rtezoo.ops.sequences import Sequences
 from tests.models.equations import convolve

@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 RTEZOO = [sys.executable, "-m", "rtezoo"]
 _SPAWN = multiprocessing.get_context("spawn")
@@ -23,37 +23,45 @@ class Remote:
 
     Args:
         kind: "module:Class", which only that process imports.
+        arguments: Those of the class.
+        beside: Another `Remote`, whose process it shares.
     """
 
-    def __init__(self, kind: str) -> None:
-        self._pool = ProcessPoolExecutor(1, _SPAWN)
-        self._made = self._pool.submit(_make, kind)
+    def __init__(self, kind: str, *arguments: Any, beside: "Remote | None" = None) -> None:
+        self._pool: ProcessPoolExecutor = beside._pool if beside else ProcessPoolExecutor(1, _SPAWN)
+        self._made = self._pool.submit(_make, kind, *arguments)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown()
 
     def __call__(self, method: str, *arguments: Any) -> Any:
         return self.start(method, *arguments).result()
 
     def start(self, method: str, *arguments: Any) -> Future[Any]:
+        return self._pool.submit(_call, self._made.result(), method, *arguments)
+
+    def wait(self) -> None:
+        """Returns once the object has been made."""
         self._made.result()
-        return self._pool.submit(_call, method, *arguments)
 
     def peak_mb(self) -> float:
         """Returns the most memory that the process has held since this was last asked."""
-        pid = self._made.result()
+        pid = self._pool.submit(os.getpid).result()
         peak = resident_mb(pid, peak=True)
         Path(f"/proc/{pid}/clear_refs").write_text("5")
         return peak
 
-    def close(self) -> None:
-        self._pool.shutdown()
+
+def _make(kind: str, *arguments: Any) -> int:
+    _held.append(pkgutil.resolve_name(kind)(*arguments))
+    return len(_held) - 1
 
 
-def _make(kind: str) -> int:
-    _held.append(pkgutil.resolve_name(kind)())
-    return os.getpid()
-
-
-def _call(method: str, *arguments: Any) -> Any:
-    return getattr(_held[0], method)(*arguments)
+def _call(place: int, method: str, *arguments: Any) -> Any:
+    return getattr(_held[place], method)(*arguments)
 
 
 def one_to_a_core() -> ProcessPoolExecutor:

@@ -8,15 +8,14 @@ from typing import Any
 import keras
 import numpy as np
 
-from benchmarks.peers.case import Case, Ids, Job
-from benchmarks.processes import Remote
-from benchmarks.timing import Timer, in_turns
-from rtezoo.data.layouts import Pair
+from benchmarks.harness.processes import Remote
+from benchmarks.harness.timing import Timer, quickest
+from benchmarks.peers.case import Case, Ids, Job, Pairs, library
 
 _CLOSE = 1.15
 
 
-class Field:
+class Hosts:
     """The peers of one model at a time. Each library keeps its process from model to model."""
 
     def __init__(self) -> None:
@@ -24,7 +23,7 @@ class Field:
         self._homes: dict[str, Remote] = {}
 
     def load(self, case: Case, modules: Sequence[str]) -> dict[str, np.ndarray]:
-        """Builds the modules' twins of `case`, and returns each one's outputs for its example."""
+        """Builds the modules' peers of `case`, and returns each one's outputs for its example."""
         homes = {module: self._process(module) for module in modules}
         loading = {home: home.start("load", module, case) for module, home in homes.items()}
         self._homes = {peer: home for home, found in loading.items() for peer in found.result()}
@@ -34,33 +33,27 @@ class Field:
         """Makes `job` the one that the timers do. Returns the peers that can do it."""
         return [peer for home in dict.fromkeys(self._homes.values()) for peer in home("take", job)]
 
-    def finalists(self, job: Job, most: int, each_library: bool = False) -> dict[str, Timer]:
+    def fastest(self, job: Job, most: int, each_library: bool = False) -> dict[str, Timer]:
         """Tries all peers on `most` batches of `job`. Returns the fastest, and a close second.
 
         With `each_library`, the fastest of each library is returned.
         """
         able = self.give(job)
         if len(able) > 1:
-            heats = in_turns(
+            trials = quickest(
                 {p: functools.partial(self._homes[p], "time", p, most) for p in able}, 0.5
             )
-            able.sort(key=heats.__getitem__)
+            able.sort(key=trials.__getitem__)
             if each_library:
                 able = list({library(peer): peer for peer in reversed(able)}.values())
             else:
-                able = [peer for peer in able[:2] if heats[peer] <= _CLOSE * heats[able[0]]]
+                able = [peer for peer in able[:2] if trials[peer] <= _CLOSE * trials[able[0]]]
         return {peer: functools.partial(self._homes[peer], "time", peer) for peer in able}
 
     def _process(self, module: str) -> Remote:
-        name = module.removeprefix("rankers_")
-        if name not in self._processes:
-            self._processes[name] = Remote("benchmarks.peers.library:Library")
-        return self._processes[name]
-
-
-def library(peer: str) -> str:
-    """A peer is called by its library and, after a comma, the way in which it is used."""
-    return peer.partition(",")[0]
+        if module not in self._processes:
+            self._processes[module] = Remote("benchmarks.peers.library:Library")
+        return self._processes[module]
 
 
 def as_case(model: Any, table: np.ndarray, example: Job) -> Case:
@@ -68,7 +61,7 @@ def as_case(model: Any, table: np.ndarray, example: Job) -> Case:
     return Case(model.name, dataclasses.asdict(model.options), weights, table, example)
 
 
-def padded(model: Any, pairs: Sequence[Pair]) -> Ids:
+def padded(model: Any, pairs: Pairs) -> Ids:
     """Tokenises and pads for the peers, outside their timing."""
     first, second = zip(*pairs, strict=True)
     asked = dict.fromkeys(first) if model.task == "ranking" else first

@@ -3,12 +3,15 @@
 import os
 import platform
 import re
+import shlex
 import statistics
+import subprocess
 from collections.abc import Iterable, Sequence
 from importlib import metadata
 from pathlib import Path
 
-DOCS = Path(__file__).parents[1] / "docs"
+ROOT = Path(__file__).resolve().parents[2]
+DOCS = ROOT / "docs"
 _LIBRARIES = ("tensorflow", "keras", "torch", "onnxruntime", "scikit-learn")
 
 
@@ -29,24 +32,32 @@ def minutes(seconds: float) -> str:
 
 
 def hardware() -> str:
-    """Describes the machine and the libraries that are installed."""
+    """Describes the machine, the commit and the libraries that are installed."""
     info = Path("/proc/cpuinfo")
     names = re.findall(r"model name\s*: (.+)", info.read_text()) if info.exists() else []
     installed = {found.name: found.version for found in metadata.distributions()}
     versions = ", ".join(f"{name} {installed[name]}" for name in _LIBRARIES if name in installed)
     processor = names[0] if names else platform.machine()
-    return f"Measured on {os.cpu_count()} cores ({processor}), with {versions}."
+    commit = subprocess.getoutput(f"git -C {shlex.quote(str(ROOT))} describe --always 2>/dev/null")
+    where = f"{os.cpu_count()} cores ({processor})" + f" at commit {commit}" * bool(commit)
+    return f"Measured on {where}, with {versions}."
 
 
 def write_section(name: str, content: str) -> None:
-    """Replaces what stands between the comments `name` and `/name`."""
+    """Prints `content`, and puts it between the comments `name` and `/name` in the docs."""
+    print(content, end="\n\n", flush=True)
     page, before, _, after = _section(name)
     page.write_text(f"{before}{content}\n{after}", "utf-8")
 
 
 def read_table(name: str) -> list[dict[str, str]]:
-    """Returns the rows of the table in a section, each as its cells by their heading."""
-    lines = (line for line in _section(name)[2].splitlines() if line.startswith("|"))
+    """Returns the rows of the table in a section."""
+    return parse(_section(name)[2])
+
+
+def parse(text: str) -> list[dict[str, str]]:
+    """Returns the rows of a table, each as its cells by their heading."""
+    lines = (line for line in text.splitlines() if line.startswith("|"))
     header, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
     return [dict(zip(header, row, strict=True)) for row in rows]
 

@@ -1,12 +1,14 @@
 """The texts that are timed. None is repeated, since rtezoo alone would encode it only once."""
 
+import csv
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from rtezoo.config import NLI_LABELS
 from rtezoo.data.layouts import Pair
 from rtezoo.data.ranking.question_tables import read_questions
 from rtezoo.data.tables import read_rows
@@ -21,11 +23,7 @@ SOURCES = {  # For each task and kind of text: a name, the file, and how many pa
         LONG: ("MultiNLI", "nli/multinli/train.jsonl*", 3000),
         UNSEEN: ("MRPC", "transfer/MRPC/*train.txt*", 3000),
     },
-    "ranking": {
-        SHORT: ("WikiQA", "qa/wikiqa/*train.tsv*", 10_000),
-        LONG: ("InsuranceQA", "qa/insuranceqa/V2", 1500),
-        UNSEEN: ("TrecQA", "qa/trecqa/train-all*", 3000),
-    },
+    "ranking": {SHORT: ("WikiQA", "qa/wikiqa/*train.tsv*", 10_000)},
 }
 _LONGEST = 1200  # Characters of a text. A rare longer one would make the peers pad for minutes.
 
@@ -39,8 +37,15 @@ class Workload(NamedTuple):
     @classmethod
     def read(cls, folder: Path, task: str, kind: str) -> "Workload":
         _, pattern, count = SOURCES[task][kind]
-        rows = (_questions if task == "ranking" else _pairs)(next(folder.glob(pattern)))
+        if not (path := next(folder.glob(pattern), None)):
+            raise FileNotFoundError(f"{folder} has no {pattern}. Give the folder of the data sets.")
+        rows = (_questions if task == "ranking" else _pairs)(path)
         return cls(task, list(itertools.islice(rows, count)))
+
+    @property
+    def unit(self) -> int:
+        """The pairs in a unit of training."""
+        return ANSWERS if self.task == "ranking" else 1
 
     def calls(self, size: int, count: int) -> list[list[Pair]]:
         """Returns `count` lists of `size` pairs. In a ranker's, a question has many candidates."""
@@ -48,9 +53,12 @@ class Workload(NamedTuple):
         return [pairs[start : start + size] for start in range(0, len(pairs), size)]
 
     def training(self, units: int) -> list[Row]:
-        """Returns `units` pairs or, for a ranker, questions whose first answer is right."""
+        """Returns `units` pairs or, for a ranker, questions whose first answer is right.
+
+        A step's time does not depend on its labels, so pairs get the three usual ones in turn.
+        """
         if self.task == "entailment":
-            return self.rows[:units]
+            return [(*row[:2], NLI_LABELS[n % 3]) for n, row in enumerate(self.rows[:units])]
         rows = self._grouped(ANSWERS)[: units * ANSWERS]
         return [(*row[:2], "0" if n % ANSWERS else "1") for n, row in enumerate(rows)]
 
@@ -58,6 +66,16 @@ class Workload(NamedTuple):
         if self.task == "entailment":
             return self.rows
         return [(self.rows[n // size][0], *row[1:]) for n, row in enumerate(self.rows)]
+
+
+def write_csv(
+    path: Path,
+    rows: Iterable[Iterable[object]],
+    header: Sequence[str] = ("premise", "hypothesis", "label"),
+) -> Path:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(itertools.chain([header], rows))
+    return path
 
 
 def _pairs(path: Path) -> Iterator[Row]:

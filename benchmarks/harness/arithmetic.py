@@ -1,4 +1,4 @@
-"""Counts the arithmetic of the matrix products that rtezoo really does."""
+"""Counts the arithmetic of the matrix products that rtezoo really does, and finds the peak."""
 
 import contextlib
 import functools
@@ -9,6 +9,9 @@ from unittest import mock
 
 import tensorflow as tf
 from tensorflow.python.ops import gen_math_ops
+
+from benchmarks.harness.timing import seconds
+from rtezoo.threads import PARALLEL_BATCHES, parallel_map
 
 _PRODUCTS = (  # What every product, and its gradient, ends in.
     (gen_math_ops, "mat_mul"),
@@ -34,3 +37,12 @@ def count_flops(work: Callable[[], Any]) -> float:
             patches.enter_context(mock.patch.object(home, name, wrapped))
         work()
     return total
+
+
+def peak_flops() -> float:
+    """Returns the FLOP/s of large float32 products, side by side as rtezoo runs its batches."""
+    rows, inputs, outputs = 2048, 1024, 3072
+    product = functools.partial(tf.matmul, tf.ones([rows, inputs]))
+    kernels = [tf.random.normal([inputs, outputs]) for _ in range(PARALLEL_BATCHES)]
+    taken = min(seconds(lambda: [*parallel_map(product, kernels)]) for _ in range(6))
+    return 2 * rows * inputs * outputs * PARALLEL_BATCHES / taken

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,33 +13,37 @@ import transformers
 from onnxruntime import quantization
 from onnxruntime.transformers import optimizer
 
+from benchmarks.harness.timing import seconds
 from benchmarks.peers.case import Pairs
 
 _BATCH = 32
 _INPUTS = ("input_ids", "attention_mask")
 
 
-def predictor(name: str, work: Path, parallel_batches: int) -> Callable[[Pairs], list[str]]:
-    """Returns a function from raw text to labels, which runs `threads` batches side by side."""
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-    labels = transformers.AutoConfig.from_pretrained(name).id2label
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = max(1, len(os.sched_getaffinity(0)) // parallel_batches)
-    session = onnxruntime.InferenceSession(_quantized(name, work), options)
+class CrossEncoder:
+    """From raw text to labels, with `parallel_batches` batches side by side."""
 
-    def predict(pairs: Pairs) -> list[str]:
-        ids = tokenizer(*map(list, zip(*pairs, strict=True)))["input_ids"]
+    def __init__(self, name: str, work: Path, parallel_batches: int) -> None:
+        self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        self.labels = transformers.AutoConfig.from_pretrained(name).id2label
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = max(1, len(os.sched_getaffinity(0)) // parallel_batches)
+        self.session = onnxruntime.InferenceSession(_quantized(name, work), options)
+        self.pool = ThreadPoolExecutor(parallel_batches)
+
+    def predict(self, pairs: Pairs) -> list[str]:
+        ids = self.tokenizer(*map(list, zip(*pairs, strict=True)))["input_ids"]
         order = np.argsort([*map(len, ids)])
 
         def run(rows: np.ndarray) -> np.ndarray:
-            batch = tokenizer.pad({"input_ids": [ids[n] for n in rows]}, return_tensors="np")
-            return session.run(None, {key: batch[key] for key in _INPUTS})[0].argmax(axis=1)
+            batch = self.tokenizer.pad({"input_ids": [ids[n] for n in rows]}, return_tensors="np")
+            return self.session.run(None, {key: batch[key] for key in _INPUTS})[0].argmax(axis=1)
 
-        with ThreadPoolExecutor(parallel_batches) as pool:
-            found = [*pool.map(run, np.split(order, range(_BATCH, len(order), _BATCH)))]
-        return [labels[n] for n in np.concatenate(found)[np.argsort(order)].tolist()]
+        found = [*self.pool.map(run, np.split(order, range(_BATCH, len(order), _BATCH)))]
+        return [self.labels[n] for n in np.concatenate(found)[np.argsort(order)].tolist()]
 
-    return predict
+    def time(self, calls: Sequence[Pairs]) -> float:
+        return seconds(lambda: [*map(self.predict, calls)])
 
 
 def _quantized(name: str, work: Path) -> Path:

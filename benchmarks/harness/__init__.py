@@ -1,0 +1,1 @@
+"""What all the benchmarks share: processes, timing, texts, kept results and tables."""
