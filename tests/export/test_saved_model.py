@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from tensorflow.core.protobuf import saved_model_pb2
+from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 
 import rtezoo
 from rtezoo.config import MAX_TOKENS
@@ -49,6 +50,23 @@ def test_the_weights_are_stored_once(trained):
     stored = tf.train.list_variables(str(trained.path / "saved_model/1/variables/variables"))
 
     assert sum(np.prod(shape) for _, shape in stored if shape) == trained.model.count_params()
+
+
+def test_the_warm_up_requests_pass_servings_batching(trained, ranker):
+    """Serving refuses more rows than `max_batch_size`, and pads `rank`'s one question to many."""
+    shapes = []
+    for run in (trained, ranker):
+        path = run.path / "saved_model/1/assets.extra/tf_serving_warmup_requests"
+        for record in tf.data.TFRecordDataset(str(path)).as_numpy_iterator():
+            request = PredictionLog.FromString(record).predict_log.request
+            given = {name: tf.make_ndarray(texts).shape for name, texts in request.inputs.items()}
+            shapes.append((request.model_spec.signature_name, given))
+
+    assert shapes == [
+        ("serving_default", {"premise": (1,), "hypothesis": (1,)}),
+        ("embed", {"text": (1,)}),
+        ("serving_default", {"question": (1,), "answer": (1,)}),
+    ]
 
 
 def test_an_export_on_a_gpu_machine_is_the_next_version_and_holds_the_portable_graph(tmp_path):

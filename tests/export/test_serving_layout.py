@@ -50,7 +50,6 @@ for path in ARGUMENTS:
         old = run("serving_default", inputs)[key]
         for request in requests:
             given = {name: tf.make_ndarray(texts) for name, texts in request.inputs.items()}
-            assert len({len(texts) for texts in given.values()}) == 1  # For --enable_batching.
             run(request.model_spec.signature_name, given)
 
     expressions = ";".join(f"{name}={texts!r}" for name, texts in inputs.items())
@@ -81,6 +80,7 @@ def exports(trained, lexical, ranker, tmp_path_factory):
     ]
 
 
+@pytest.mark.slow
 def test_three_loaders_and_the_warm_up_work_without_rtezoo(exports):
     foreign, results = in_fresh_process(THREE_LOADERS, *(path for _, path in exports))
 
@@ -88,9 +88,10 @@ def test_three_loaders_and_the_warm_up_work_without_rtezoo(exports):
     for (run, _), (outputs, _) in zip(exports, results, strict=True):
         np.testing.assert_allclose(outputs, [main_output(run, PAIRS)] * 3, atol=1e-5)
     default = "serving_default"
-    assert [warmed for _, warmed in results] == [["embed", default], ["rank", default], [default]]
+    assert [warmed for _, warmed in results] == [["embed", default], [default], [default]]
 
 
+@pytest.mark.slow
 def test_an_export_holds_its_weights_once_and_nothing_of_the_training(exports):
     for run, path in exports:
         content = (path / "saved_model.pb").read_bytes()
