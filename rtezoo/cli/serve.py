@@ -4,6 +4,7 @@ Usage: rtezoo serve [--model=RUN] [--port=8501] [--name=NAME]
 """
 
 import importlib.util
+import os
 from pathlib import Path
 
 from absl import flags
@@ -13,9 +14,12 @@ from rtezoo.errors import ConfigError
 
 _LIMITS = {
     "max_batch": (256, "Rows of concurrent requests to merge; 1 merges none."),
-    "max_queue": (1024, "Requests that may wait; more get the answer 429."),
-    "max_body": (8 * 2**20, "Bytes in a request; more get the answer 413."),
+    "max_queue": (1024, "Requests that may be under way; more get the answer 429."),
+    "max_body": (8 * 2**20, "Bytes in a request, once inflated; more get the answer 413."),
 }
+# TensorFlow runs ops on one thread a core by default. Long ops of a large request would take
+# them all, and a small request would wait for one at each of its own ops.
+_FEWEST_OP_THREADS = 8
 
 
 def define(values: flags.FlagValues) -> None:
@@ -33,6 +37,8 @@ def run(values: flags.FlagValues) -> None:
         raise ConfigError(
             "serve needs FastAPI and uvicorn: in rtezoo's clone, run pip install '.[serve]'."
         )
+    threads = max(_FEWEST_OP_THREADS, os.cpu_count() or 1)
+    os.environ.setdefault("TF_NUM_INTEROP_THREADS", str(threads))
     trained = common.open_run(values)
     from rtezoo.server.app import Limits, serve
 

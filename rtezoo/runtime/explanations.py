@@ -1,15 +1,19 @@
 """What one prediction rests on."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from rtezoo.config import EMPTY
 from rtezoo.errors import DataError
 from rtezoo.evidence import Evidence, Grid
-from rtezoo.runtime.batching import in_batches
+from rtezoo.runtime.batching import Row, in_batches
 from rtezoo.runtime.predictor import ModelPredictor
 from rtezoo.tasks.base import Task
 from rtezoo.tasks.display import Record
+from rtezoo.tasks.evaluation import Outputs
+
+Predict = Callable[[Sequence[Row]], Outputs]
 
 MOST_TOKENS = 1024  # Of each text. The work, and the picture, grow with the square.
 
@@ -37,14 +41,18 @@ class Explanation(NamedTuple):
         return shown | {"grid": self.grid and self.grid._asdict()}
 
 
-def explain(predictor: ModelPredictor, task: Task, first: str, second: str) -> Explanation:
+def explain(
+    predictor: ModelPredictor, task: Task, first: str, second: str, predict: Predict | None = None
+) -> Explanation:
+    """`predict` runs its pairs in place of `in_batches`, as a server does to let others by."""
+    predict = predict or functools.partial(in_batches, predictor, "predict", columns=2)
     tokens = list(predictor.tokenize([first, second]))
     if max(map(len, tokens)) > MOST_TOKENS:
         raise DataError(f"A text to explain may have up to {MOST_TOKENS:,} tokens. Give a part.")
-    outputs = predictor("predict", [[first], [second]])
+    outputs = predict([(first, second)])
     _, column, _ = task.explained(outputs)
     evidence = predictor.evidence(first, second, tokens, column)
-    evidence = evidence or _by_deletion(predictor, task, tokens, column)
+    evidence = evidence or _by_deletion(predict, task, tokens, column)
     sides = zip(task.layout.texts, tokens, (evidence.first, evidence.second), strict=True)
     words = {
         role: list(zip(side, [None] * len(side) if weights is None else weights, strict=True))
@@ -56,7 +64,7 @@ def explain(predictor: ModelPredictor, task: Task, first: str, second: str) -> E
 
 
 def _by_deletion(
-    predictor: ModelPredictor, task: Task, tokens: Sequence[list[str]], column: int
+    predict: Predict, task: Task, tokens: Sequence[list[str]], column: int
 ) -> Evidence:
     """For a model that weighs no words itself."""
     tokens = [[word.replace(EMPTY, "") for word in side] for side in tokens]
@@ -65,7 +73,7 @@ def _by_deletion(
     )
     whole = first.pop(), second.pop()
     pairs = [whole, *((f, whole[1]) for f in first), *((whole[0], s) for s in second)]
-    what, _, values = task.explained(in_batches(predictor, "predict", pairs, 2))
+    what, _, values = task.explained(predict(pairs))
     falls = (values[0, column] - values[1:, column]).tolist()
     method = f"How far the {what} falls without each word"
     return Evidence(method, falls[: len(first)], falls[len(first) :])

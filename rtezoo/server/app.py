@@ -1,33 +1,39 @@
 """The routes, and the process that serves them."""
 
-import asyncio
 import contextlib
 import re
 import signal
 import socket
 import sys
+from collections.abc import AsyncIterator, Iterator
 from typing import Any, NamedTuple
-from urllib.parse import parse_qsl
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.routing import Route
+from starlette.types import Send
 
 from rtezoo.errors import ConfigError, RtezooError
 from rtezoo.runtime.run import Run
-from rtezoo.server import playground, protocol
+from rtezoo.server import protocol
+from rtezoo.server.connections import Endpoint, stream
+from rtezoo.server.playground import Playground
 from rtezoo.server.protocol import HTTPError
-from rtezoo.server.queueing import Batcher
+from rtezoo.server.scheduling import SMALL_SIZE, Scheduler
 from rtezoo.server.servable import Servable
 
-_GRACE_SECONDS, _DISCARDING_SECONDS, _WAITING_FORMS = 30, 2, 8
-_VALUES_ON_THE_LOOP = 10_000  # A larger answer is written in a thread, so that others go on.
+_GRACE_SECONDS = 30
+_JSON = "application/json"
+# A small request takes Python's lock some dozens of times, and waits this long each time for a
+# thread that is reading or writing a large one. Python's default is five times as long.
+_SWITCH_SECONDS = 0.001
 
 
 class Limits(NamedTuple):
-    """Rows merged into a batch, requests waiting for one, and bytes in a request's body."""
+    """Rows merged into a batch, requests under way, and bytes in a request's body."""
 
     batch: int
     queue: int
@@ -35,8 +41,8 @@ class Limits(NamedTuple):
 
 
 def create_app(run: Run, name: str, limits: Limits) -> FastAPI:
-    servable = Servable(run, limits.batch, limits.queue)
-    forms = Batcher(lambda rows: {"page": [playground.page(run, name, *rows)]}, 1, _WAITING_FORMS)
+    scheduler = Scheduler(run.predictor, limits.batch, limits.queue)
+    servable, playground = Servable(run, scheduler), Playground(run, name, scheduler)
 
     def check_address(request: Request) -> None:
         asked, version = request.path_params["name"], request.path_params.get("version")
@@ -44,15 +50,21 @@ def create_app(run: Run, name: str, limits: Limits) -> FastAPI:
             which = f"Latest({asked})" if version is None else f"Specific({asked}, {version})"
             raise HTTPError(f"Servable not found for request: {which}", 404)
 
-    async def predict(request: Request) -> Response:
+    async def predict(request: Request, body: bytes, send: Send) -> None:
         check_address(request)
-        query = protocol.parse(await _body(request, limits.body), servable.signatures)
-        outputs = await servable.predict(query)
-        if sum(values.size for values in outputs.values()) <= _VALUES_ON_THE_LOOP:
-            content = protocol.answer(outputs, query.by_row)
-        else:
-            content = await asyncio.to_thread(protocol.answer, outputs, query.by_row)
-        return Response(content, media_type="application/json")
+        query = await scheduler.call(len(body), protocol.parse, body, servable.signatures)
+        with scheduler.admitting(len(body) + servable.size(query)):
+            outputs = await servable.predict(query)
+            pieces = protocol.answer(outputs, query.by_row)
+            if (size := sum(values.size for values in outputs.values())) <= SMALL_SIZE:
+                response = Response(b"".join(pieces), media_type=_JSON)
+                await response(request.scope, request.receive, send)
+            else:
+                await stream(in_turns(size, pieces), _JSON, send)
+
+    async def in_turns(size: int, pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
+        while piece := await scheduler.call(size, next, pieces, b""):
+            yield piece
 
     async def status(request: Request) -> Response:
         check_address(request)
@@ -65,18 +77,20 @@ def create_app(run: Run, name: str, limits: Limits) -> FastAPI:
         signatures = {"signature_def": {"signature_def": servable.describe()}}
         return JSONResponse({"model_spec": spec, "metadata": signatures})
 
-    async def page(request: Request) -> Response:
-        form = (await _body(request, limits.body)).decode(errors="replace")
-        pages = await forms.submit([dict(parse_qsl(form, keep_blank_values=True))], len(form))
-        return HTMLResponse(pages["page"][0])
+    async def page(request: Request, body: bytes, send: Send) -> None:
+        with scheduler.admitting(len(body)):
+            response = HTMLResponse(await playground.page(body))
+        await response(request.scope, request.receive, send)
 
     # FastAPI's own pages would load scripts from other sites.
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     for model in ("/v1/models/{name}", "/v1/models/{name}/versions/{version:int}"):
-        app.add_route(f"{model}:predict", predict, ["POST"])
+        app.routes.append(
+            Route(f"{model}:predict", Endpoint(predict, limits.body), methods=["POST"])
+        )
         app.add_route(model, status)
         app.add_route(f"{model}/metadata", metadata)
-    app.add_route("/", page, ["GET", "POST"])
+    app.routes.append(Route("/", Endpoint(page, limits.body), methods=["GET", "POST"]))
     for kind in (HTTPError, RtezooError, HTTPException, ClientDisconnect, Exception):
         app.add_exception_handler(kind, _refusal)
     return app
@@ -92,6 +106,7 @@ def serve(run: Run, name: str, host: str, port: int, limits: Limits) -> None:
         config = uvicorn.Config(
             app, log_level="warning", access_log=False, timeout_graceful_shutdown=_GRACE_SECONDS
         )
+        sys.setswitchinterval(_SWITCH_SECONDS)
         # uvicorn repeats the signal once it has stopped. This makes that a normal end.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with contextlib.suppress(KeyboardInterrupt):
@@ -111,23 +126,6 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
-
-
-async def _body(request: Request, limit: int) -> bytes:
-    body, chunks = bytearray(), request.stream()
-    if (size := int(request.headers.get("content-length", 0))) <= limit:
-        async for chunk in chunks:
-            body += chunk
-            if (size := len(body)) > limit:
-                break
-    if size <= limit:
-        return bytes(body)
-    if body or "expect" not in request.headers:  # A client that is still sending hears no answer.
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_DISCARDING_SECONDS):
-                async for _ in chunks:
-                    pass
-    raise HTTPError(f"The body is larger than {limit:,} bytes. Split the request.", 413)
 
 
 async def _refusal(request: Request, error: Any) -> Response:

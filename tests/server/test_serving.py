@@ -1,65 +1,75 @@
-"""`rtezoo serve` as a real process on loopback, against TensorFlow Serving's REST API."""
+"""Trained runs over loopback, against TensorFlow Serving's REST API."""
 
 import base64
 import contextlib
+import gzip
 import http.client
 import json
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import sys
-import time
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import uvicorn
+from google.protobuf import json_format
+from tensorflow.core.protobuf import saved_model_pb2
 
-from tests.support import PAIRS, columns
+import rtezoo
+from rtezoo.server.app import Limits, create_app
+from tests.support import PAIRS, columns, tiny
 
 ROWS = [{"premise": premise, "hypothesis": hypothesis} for premise, hypothesis in PAIRS]
 PREDICT = "/v1/models/run:predict"
 SCRIPT = "</textarea><script>document.title = 'ran'</script><img src=x>"
+GZIPPED = gzip.compress(json.dumps({"instances": ROWS}).encode(), mtime=0)
 
 
-class Server:
-    def __init__(self, run, *flags):
-        command = [sys.executable, "-m", "rtezoo", "serve", f"--model={run.path}", "--port=0"]
-        self.process = subprocess.Popen([*command, *flags], stderr=subprocess.PIPE, text=True)
-        said = ""
-        while not (found := re.search(r"Serving http://127\.0\.0\.1:(\d+)/", said)):
-            said += (line := self.process.stderr.readline())
-            assert line, said
-        self.port = int(found[1])
+class Client:
+    def __init__(self, port):
+        self.port = port
 
     def connect(self):
         return contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=60))
 
-    def ask(self, body=None, path=PREDICT):
+    def ask(self, body=None, path=PREDICT, encoding="identity"):
         with self.connect() as connection:
             content = json.dumps(body) if isinstance(body, dict | list) else body
-            connection.request(
-                "GET" if body is None else "POST", path, content, {"Connection": "close"}
-            )
+            headers = {"Connection": "close", "Content-Encoding": encoding}
+            connection.request("GET" if body is None else "POST", path, content, headers)
             response = connection.getresponse()
             assert response.headers["Content-Type"] == "application/json"
             return response.status, json.load(response)
 
-    def close(self):
-        self.process.kill()
-        self.process.communicate()
+
+@contextlib.contextmanager
+def in_a_thread(run, max_body=2**23):
+    app = create_app(run, "run", Limits(batch=256, queue=1024, body=max_body))
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        (thread := threading.Thread(target=server.run, args=[[listener]])).start()
+        try:
+            yield Client(listener.getsockname()[1])
+        finally:
+            server.should_exit = True
+            thread.join()
 
 
 @pytest.fixture(scope="module")
 def server(trained):
-    with contextlib.closing(Server(trained, "--max_body=50000")) as started:
-        yield started
+    with in_a_thread(trained, max_body=50_000) as client:
+        yield client
 
 
 @pytest.fixture(scope="module")
 def ranking_server(ranker):
-    with contextlib.closing(Server(ranker, "--name=faq")) as started:
-        yield started
+    with in_a_thread(ranker) as client:
+        yield client
 
 
 def test_rows_and_columns_are_answered_in_kind_as_the_run_does(server, trained):
@@ -90,6 +100,88 @@ def test_a_single_input_or_output_needs_no_name(server, trained, key, value):
     np.testing.assert_allclose(got, trained.embed(["A dog"]), atol=1e-6)
 
 
+def test_no_rows_get_no_outputs(server):
+    assert server.ask({"inputs": columns([])})[1] == {"outputs": {"label": [], "probabilities": []}}
+
+
+def test_a_large_request_is_answered_whole_and_in_order(server, ranking_server, trained, ranker):
+    texts = [f"{'dog ' * (n % 3)}{n}" for n in range(2500)]
+
+    _, vectors = server.ask({"signature_name": "embed", "instances": texts})
+    _, scores = ranking_server.ask(
+        {"signature_name": "rank", "inputs": {"question": "Why?", "candidates": texts}}
+    )
+
+    np.testing.assert_allclose(vectors["predictions"], trained.embed(texts), atol=1e-5)
+    expected = ranker.predict(("Why?", text) for text in texts)
+    np.testing.assert_allclose(scores["outputs"], expected, atol=1e-5)
+
+
+def test_the_metadata_is_that_of_the_export(server, ranking_server, trained, ranker):
+    """But for the names of the output tensors, which only a graph has."""
+    for client, run in ((server, trained), (ranking_server, ranker)):
+        content = (run.path / "saved_model/1/saved_model.pb").read_bytes()
+        (graph,) = saved_model_pb2.SavedModel.FromString(content).meta_graphs
+        exported = {
+            name: json_format.MessageToDict(
+                definition,
+                preserving_proto_field_name=True,
+                always_print_fields_with_no_presence=True,
+            )
+            for name, definition in graph.signature_def.items()
+            if name != "__saved_model_init_op"
+        }
+        _, described = client.ask(path="/v1/models/run/metadata")
+        served = described["metadata"]["signature_def"]["signature_def"]
+
+        for definition in (*exported.values(), *served.values()):
+            for tensor in definition["outputs"].values():
+                del tensor["name"]
+        assert served == exported
+
+
+def test_a_gzipped_body_is_answered_as_the_plain_one(server):
+    plain = json.dumps({"instances": ROWS}).encode()
+    in_two_members = gzip.compress(plain[:9]) + gzip.compress(plain[9:])
+    at_the_limit = gzip.compress(plain.ljust(50_000))
+
+    for body in (GZIPPED, in_two_members, at_the_limit):
+        assert server.ask(body, encoding="gzip") == (200, server.ask(plain)[1])
+
+
+@pytest.mark.parametrize(
+    ("body", "encoding", "status", "message"),
+    [
+        (gzip.compress(b" " * 50_001), "gzip", 413, "inflates to more than 50,000 bytes"),
+        (gzip.compress(b" " * 2**24)[:-99], "gzip", 413, "inflates to more"),  # Never read so far.
+        (GZIPPED[:-20], "gzip", 400, "not the gzip"),
+        (GZIPPED[:-8] + bytes(8), "gzip", 400, "CRC check failed"),
+        (GZIPPED[:10] + b"\xff" * 20, "gzip", 400, "not the gzip"),
+        (b'{"instances": []}', "gzip", 400, "not the gzip"),
+        (GZIPPED, "identity", 400, "'Content-Encoding: gzip'"),
+    ],
+    ids=["large", "huge", "cut", "checksum", "garbled", "plain", "undeclared"],
+)
+def test_a_bad_gzipped_body_is_refused(server, body, encoding, status, message):
+    code, answer = server.ask(body, encoding=encoding)
+
+    assert code == status and message in answer["error"]
+
+
+def test_a_model_that_was_never_saved_is_served_and_explained():
+    run = rtezoo.Run(tiny("fast_align"))
+    long = "dog+" * 150
+
+    with in_a_thread(run) as client, client.connect() as connection:
+        pages = []
+        for form in ("premise=A+dog&hypothesis=runs", f"premise={long}&hypothesis={long}"):
+            connection.request("POST", "/", form)
+            pages.append(connection.getresponse().read().decode())
+
+    assert run.explain("A dog", "runs").caption in pages[0] and pages[0].count("<td") == 2
+    assert "too large to show" in pages[1] and "<td" not in pages[1]
+
+
 def test_status_metadata_and_labels(server, trained):
     fine = {"state": "AVAILABLE", "status": {"error_code": "OK", "error_message": ""}}
     assert server.ask(path="/v1/models/run") == (
@@ -98,12 +190,6 @@ def test_status_metadata_and_labels(server, trained):
     )
     _, described = server.ask(path="/v1/models/run/metadata")
     assert described["model_spec"] == {"name": "run", "signature_name": "", "version": "1"}
-    default = described["metadata"]["signature_def"]["signature_def"]["serving_default"]
-    assert default["inputs"]["premise"]["dtype"] == "DT_STRING"
-    assert default["outputs"]["probabilities"]["tensor_shape"]["dim"][1] == {
-        "size": "3",
-        "name": "",
-    }
     assert server.ask({"signature_name": "labels", "inputs": {}})[1] == {
         "outputs": [*trained.labels]
     }
@@ -136,6 +222,19 @@ def test_a_bad_request_gets_servings_error_shape(server, body, path, status, mes
     assert (code, list(answer)) == (status, ["error"]) and message in answer["error"]
 
 
+@pytest.mark.parametrize(
+    ("question", "count", "message"),
+    [("Why?", 20_001, "20,000 rows, but has 20,001"), ("a" * 4000, 20_000, "but has 80,000,000")],
+    ids=["rows", "characters"],
+)
+def test_too_many_rows_or_characters_are_refused(ranking_server, question, count, message):
+    inputs = {"question": question, "candidates": [""] * count}
+
+    code, answer = ranking_server.ask({"signature_name": "rank", "inputs": inputs})
+
+    assert code == 413 and message in answer["error"]
+
+
 def test_concurrent_clients_each_get_their_own_answer_despite_bad_neighbours(server, trained):
     pairs = [(f"{'dog ' * n}runs", "word " * (5000 if n % 7 == 0 else 1)) for n in range(48)]
 
@@ -149,6 +248,7 @@ def test_concurrent_clients_each_get_their_own_answer_despite_bad_neighbours(ser
     )
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium on the PATH")
 def test_the_page_answers_and_keeps_typed_markup_as_text(server, ranking_server, trained):
     from playwright.sync_api import sync_playwright
@@ -178,28 +278,36 @@ def test_the_page_answers_and_keeps_typed_markup_as_text(server, ranking_server,
     assert all(url.startswith("http://127.0.0.1:") for url in requested)
 
 
-def test_a_ranker_ranks_and_finishes_a_request_under_way_on_sigterm(ranking_server, ranker):
+@pytest.mark.slow
+def test_the_command_ranks_and_finishes_a_request_under_way_on_sigterm(ranker):
     candidates = ["By card.", "At nine.", ""]
     inputs = {"question": "How do I pay?", "candidates": candidates}
     body = json.dumps({"signature_name": "rank", "inputs": inputs}).encode()
+    command = ["-m", "rtezoo", "serve", f"--model={ranker.path}", "--port=0", "--name=faq"]
 
-    with ranking_server.connect() as connection:
-        connection.request(
-            "POST", "/v1/models/faq:predict", body[:9], {"Content-Length": len(body)}
-        )
-        assert ranking_server.ask(path="/v1/models/faq")[0] == 200
-        ranking_server.process.send_signal(signal.SIGTERM)
-        time.sleep(0.5)
-        connection.send(body[9:])
-        scores = json.load(connection.getresponse())["outputs"]
+    with contextlib.ExitStack() as stack:
+        process = subprocess.Popen([sys.executable, *command], stderr=subprocess.PIPE, text=True)
+        stack.enter_context(process)
+        stack.callback(process.kill)
+        notices = (re.match(r"Serving http://127\.0\.0\.1:(\d+)/", n) for n in process.stderr)
+        client = Client(int(next(filter(None, notices))[1]))
+        busy, idle = stack.enter_context(client.connect()), stack.enter_context(client.connect())
+        busy.request("POST", "/v1/models/faq:predict", body[:9], {"Content-Length": len(body)})
+        idle.request("GET", "/v1/models/faq")
+        assert b"AVAILABLE" in idle.getresponse().read()
 
-    np.testing.assert_allclose(
-        scores, ranker.predict((inputs["question"], c) for c in candidates), atol=1e-6
-    )
-    assert ranking_server.process.wait(30) == 0
+        process.send_signal(signal.SIGTERM)
+        assert idle.sock.recv(1) == b""  # It has begun to stop.
+        busy.send(body[9:])
+        scores = json.load(busy.getresponse())["outputs"]
+        assert process.wait(60) == 0
+
+    expected = ranker.predict((inputs["question"], text) for text in candidates)
+    np.testing.assert_allclose(scores, expected, atol=1e-6)
 
 
-def test_a_taken_port_is_refused(command, server, lexical):
-    arguments = f"--model={lexical.path}", f"--port={server.port}"
+def test_a_taken_port_is_refused(command, server, trained, monkeypatch):
+    monkeypatch.setenv("TF_NUM_INTEROP_THREADS", "0")  # Or the command sets it for later tests.
+    arguments = f"--model={trained.path}", f"--port={server.port}"
 
     assert "Cannot listen" in command("serve", *arguments, fails=True)
