@@ -51,6 +51,7 @@ setup(
         "protobuf>=6.31",
         "pyarrow>=17",
         "pyyaml>=6,<7",
+        "regex>=2024.11.6",
         "requests>=2.31,<3",
         "rich>=14.3",
         "scikit-learn>=1.6,<2",

@@ -126,7 +126,23 @@ def steps(part: dict | None) -> list[dict]:
     return [step for item in inner for step in steps(item)]
 
 
-def unsupported(what: str, name: str, supported: Iterable[str]) -> ConfigError:
+def require_steps(model: dict, pre_tokenizers: list[dict], *supported: str) -> None:
+    """Refuses pre-tokenizers whose names, joined by ` + `, are not among the `supported`."""
+    names = " + ".join(step["type"] for step in pre_tokenizers)
+    if names not in supported:
+        raise unsupported(f"{model['type']} pre-tokenizer", names or None, supported)
+
+
+def require(part: dict, **supported: object) -> None:
+    """Refuses a part that sets one of these options to another value."""
+    for option, value in supported.items():
+        if part.get(option) not in (None, value):
+            raise unsupported(
+                f"{part['type']} option", f"{option}={part[option]}", [f"{option}={value}"]
+            )
+
+
+def unsupported(what: str, name: object, supported: Iterable[str]) -> ConfigError:
     """Returns the error for a part of the file that cannot be followed exactly."""
     return ConfigError(
         f"tokenizer.json has the {what} {name!r}, which is not supported. Use a checkpoint with: "

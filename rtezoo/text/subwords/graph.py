@@ -6,8 +6,10 @@ from typing import Any, Protocol
 import tensorflow as tf
 
 from rtezoo.ops.sequences import Sequences
+from rtezoo.text.subwords.bpe import BytePairs
 from rtezoo.text.subwords.definition import plain_model, steps, unsupported
-from rtezoo.text.subwords.normalizers import normalizer
+from rtezoo.text.subwords.normalizers import Normalizer, normalizers
+from rtezoo.text.subwords.strings import split_further
 from rtezoo.text.subwords.unigram import Unigram
 from rtezoo.text.subwords.wordpiece import WordPiece
 
@@ -23,6 +25,7 @@ class SubwordModel(Protocol):
 
 
 _MODELS: dict[str, Callable[[dict, list[dict]], SubwordModel]] = {
+    "BPE": BytePairs,
     "Unigram": Unigram,
     "WordPiece": WordPiece,
 }
@@ -35,9 +38,7 @@ class GraphTokenizer:
         tables: What an export must hold on to.
     """
 
-    def __init__(
-        self, normalizers: Sequence[Callable[[tf.Tensor], tf.Tensor]], model: SubwordModel
-    ) -> None:
+    def __init__(self, normalizers: Sequence[Normalizer], model: SubwordModel) -> None:
         self._normalizers = normalizers
         self._model = model
         self.tables = model.tables
@@ -46,11 +47,7 @@ class GraphTokenizer:
         texts = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8")  # Mends invalid bytes.
         for normalize in self._normalizers:
             texts = normalize(texts)
-        words = self._model.words(texts)
-        distinct, index = tf.unique(words.values)
-        pieces = self._model.pieces(distinct).take(index)
-        lengths = tf.math.unsorted_segment_sum(pieces.lengths, words.rows, tf.size(texts))
-        return Sequences(pieces.values, lengths)
+        return split_further(self._model.words(texts), self._model.pieces)
 
 
 def graph_tokenizer(definition: dict) -> GraphTokenizer:
@@ -64,6 +61,6 @@ def graph_tokenizer(definition: dict) -> GraphTokenizer:
         raise unsupported("model", model["type"], _MODELS)
     with tf.init_scope():
         return GraphTokenizer(
-            [normalizer(step) for step in steps(definition.get("normalizer"))],
+            [part for step in steps(definition.get("normalizer")) for part in normalizers(step)],
             _MODELS[model["type"]](model, steps(definition.get("pre_tokenizer"))),
         )

@@ -1,20 +1,22 @@
 """WordPiece, the tokenizer of BERT and MiniLM."""
 
+import functools
+
 import tensorflow as tf
 import tensorflow_text
+import tokenizers
 
 from rtezoo.ops.sequences import Sequences
-from rtezoo.text.subwords.definition import unsupported
-from rtezoo.text.subwords.strings import WHITESPACE, from_ragged, split_at_spaces
+from rtezoo.text.subwords.characters import WHITESPACE, all_characters, character_class
+from rtezoo.text.subwords.definition import require_steps
+from rtezoo.text.subwords.strings import from_ragged, split_at_spaces
 
 
 class WordPiece:
     """Splits at spaces and punctuation, then takes the longest known piece again and again."""
 
     def __init__(self, model: dict, pre_tokenizers: list[dict]) -> None:
-        names = " + ".join(step["type"] for step in pre_tokenizers)
-        if names != "BertPreTokenizer":
-            raise unsupported("WordPiece pre-tokenizer", names, ["BertPreTokenizer"])
+        require_steps(model, pre_tokenizers, "BertPreTokenizer")
         vocabulary = model["vocab"]
         entries = tf.lookup.KeyValueTensorInitializer(
             tf.constant(list(vocabulary)), tf.constant(list(vocabulary.values()), tf.int64)
@@ -31,10 +33,18 @@ class WordPiece:
         )
 
     def words(self, texts: tf.Tensor) -> Sequences:
-        texts = tf.strings.regex_replace(texts, r"[[:punct:]\p{P}]", r" \0 ")
-        return split_at_spaces(tf.strings.regex_replace(texts, f"[{WHITESPACE}]", " "))
+        texts = tf.strings.regex_replace(texts, f"[{_punctuation()}]", r" \0 ")
+        return split_at_spaces(tf.strings.regex_replace(texts, f"[{WHITESPACE}]+", " "))
 
     def pieces(self, words: tf.Tensor) -> Sequences:
         # The op's limit counts bytes and the file's counts characters. No piece is a space.
         too_long = tf.strings.length(words, unit="UTF8_CHAR") > self._longest
         return from_ragged(self._tokenizer.tokenize(tf.where(too_long, " ", words)))
+
+
+@functools.cache
+def _punctuation() -> str:
+    """Returns the class of the characters that the library makes words of their own."""
+    text = "aa".join(["", *all_characters(), ""])
+    words = tokenizers.pre_tokenizers.BertPreTokenizer().pre_tokenize_str(text)
+    return character_class(word for word, _ in words if len(word) == 1)
