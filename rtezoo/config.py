@@ -117,6 +117,9 @@ class Training(Fitting):
     precision: Literal["float32", "mixed_bfloat16", "mixed_float16"] = option(
         "float32", "What the training steps compute in. The run itself is always float32."
     )
+    memory_gb: float = option(
+        4.0, "Memory to keep within on each device, by running a step in parts.", least=1e-6
+    )
     checkpoint_seconds: float = option(60.0, "Time between checkpoints within an epoch.")
 
     def __post_init__(self) -> None:

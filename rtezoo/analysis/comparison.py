@@ -61,7 +61,7 @@ def compare(
     evaluations: dict[Any, Evaluation] = {}
     for run in opened:
         groups.setdefault(_recipe(run), []).append(run)
-        run.predictor.check_lengths(examples.long_texts.items())
+        run.check_lengths(examples)
         if run.labels not in evaluations:
             evaluations[run.labels] = run.evaluation(examples, questions=questions)
 
@@ -142,7 +142,12 @@ def _recipe(run: Run) -> str:
         return str(id(run))
     data: Mapping[str, Any] = run.record["data"]
     given = [data[name]["sha256"] for name in ("train", "dev") if not data[name].get("held_out")]
-    training = {**run.record["training"], "seed": None, "checkpoint_seconds": None}
+    training = {
+        **run.record["training"],
+        "seed": None,
+        "checkpoint_seconds": None,
+        "memory_gb": None,
+    }
     start = {**run.record.get("vectors", {}), "sha256": None}, run.record.get("init")
     options = run.record.get("options") or dataclasses.asdict(run.model.options)
     return json.dumps([run.name, run.labels, options, training, given, start], sort_keys=True)

@@ -28,6 +28,7 @@ def run(values: flags.FlagValues) -> None:
     from rtezoo.data.layouts import TEXTS
     from rtezoo.data.tables import read_texts
     from rtezoo.formats import writers
+    from rtezoo.runtime.batching import refuse_costly
 
     source = Path(values.data).expanduser()
     out = common.output(values, [source])
@@ -38,5 +39,6 @@ def run(values: flags.FlagValues) -> None:
     with writers.writing_array(out, trained.embed([])) as array:
         while chunk := list(itertools.islice(rows, _TEXTS_AT_ONCE)):
             trained.predictor.check_lengths((row.first, row.where) for row in chunk)
+            refuse_costly(trained.predictor, (((row.first,), row.where) for row in chunk))
             array.append(trained.embed(row.first for row in chunk))
     print("Wrote {:,} vectors of {:,} numbers to {}".format(*array.shape, out), file=sys.stderr)

@@ -8,7 +8,6 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from rtezoo.config import MAX_TOKENS
 from rtezoo.data.columns import IfPresent, plain_name
 from rtezoo.data.labels import LabelTally, mapped
 from rtezoo.data.soft_labels import TeacherColumns
@@ -26,6 +25,8 @@ _TOTAL = re.compile(
 _ROWS_A_LABEL = 5
 _Teacher = TypeVar("_Teacher", bound=TeacherColumns)
 
+_SHORT_PAIR = 512  # Characters. No model is short of memory for so few.
+
 
 class Annotations(Generic[_Teacher]):
     """Collects all but the texts from the rows of one source after another, which it reads once.
@@ -36,6 +37,7 @@ class Annotations(Generic[_Teacher]):
         tally: The labels' spellings.
         teacher: The teacher's outputs, if they are wanted.
         long_texts: The texts that may have too many tokens, each with its file and line.
+        lines: The file and line of each pair that is not short, by its `hash`.
         sources: Each source's name and rows.
     """
 
@@ -47,6 +49,7 @@ class Annotations(Generic[_Teacher]):
     ) -> None:
         self.tally, self.teacher = LabelTally(label_map), teacher
         self.long_texts: dict[str, str] = {}
+        self.lines: dict[int, str] = {}
         self.sources: list[tuple[str, slice]] = []
         self._names_split = "split" in (columns or {}) and not isinstance(columns, IfPresent)
         self._spellings = array("i")
@@ -66,7 +69,8 @@ class Annotations(Generic[_Teacher]):
                 wordless[len(self._spellings)] = row.where
             self._spellings.append(self.tally.add(row.label or "", row.where))
             splits.add(row.ids.get("split", ""), row.where, is_pair)
-            if len(row.first) + len(row.second) > MAX_TOKENS:
+            if len(row.first) + len(row.second) > _SHORT_PAIR:
+                self.lines.setdefault(hash(row.pair), row.where)
                 self.long_texts.update(row.long_texts())
             if self.teacher:
                 self.teacher.add(row, self.tally.is_skipped(row.label))

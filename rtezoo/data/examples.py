@@ -47,6 +47,7 @@ class Examples:
         source: The names of the files, without their folders.
         origins: The file and line where each label first stood.
         long_texts: The texts that may have too many tokens, each with its file and line.
+        lines: The file and line of each pair that is not short, by its `hash`.
         teacher: Any teacher's probabilities, `(pairs, labels)`, NaN where it has not answered.
         augmented: Whether some of the pairs were made from others.
         two_way: Whether the labels only tell entailment from the rest.
@@ -63,6 +64,7 @@ class Examples:
     source: str
     origins: Mapping[str, str] = field(default_factory=dict, repr=False)
     long_texts: Mapping[str, str] = field(default_factory=dict, repr=False)
+    lines: Mapping[int, str] = field(default_factory=dict, repr=False)
     teacher: NDArray[np.float32] | None = field(default=None, repr=False)
     augmented: bool = False
     two_way: bool = False
@@ -90,6 +92,17 @@ class Examples:
         """Yields each pair's two sentences."""
         text = self.texts.__getitem__
         return zip(map(text, self.first), map(text, self.second), strict=True)
+
+    def where(self, row: int) -> str:
+        """Returns the file and line of a long pair, and only the file of any other."""
+        pair = self.texts[self.first[row]], self.texts[self.second[row]]
+        return self.lines.get(hash(pair), self.source)
+
+    def long_pairs(self) -> Iterator[tuple[tuple[str, str], str]]:
+        """Yields the pairs that may take much memory, each with its file and line."""
+        for pair in self.pairs() if self.lines else ():
+            if where := self.lines.get(hash(pair)):
+                yield pair, where
 
     def fingerprint(self) -> str:
         """Returns a SHA-256 of the pairs and their labels, in order, whatever file held them."""
@@ -256,6 +269,7 @@ def read_examples(
         skipped=0,
         source=describe_sources(sources),
         long_texts=read.long_texts,
+        lines=read.lines,
         codes=read.tally.codes,
     )
     splits, is_rest = read.splits(split), read.neutral_as_rest()

@@ -17,7 +17,7 @@ from rtezoo.errors import ConfigError, argument
 from rtezoo.formats.files import local_path
 from rtezoo.progress import log
 from rtezoo.runtime import folder
-from rtezoo.runtime.batching import in_batches
+from rtezoo.runtime.batching import in_batches, refuse_costly
 from rtezoo.runtime.explanations import Explanation, explain
 from rtezoo.runtime.predictor import Predictor, keras_predictor
 from rtezoo.runtime.run_writer import RunWriter, claim
@@ -149,8 +149,13 @@ class Run:
 
     def evaluation(self, examples: Examples, **options: Any) -> Evaluation:
         """Makes `examples` ready to score this run on, with the last options of `evaluate`."""
-        self.predictor.check_lengths(examples.long_texts.items())
+        self.check_lengths(examples)
         return self.task.evaluation(examples, self.labels, self.predictor.tokenize, **options)
+
+    def check_lengths(self, examples: Examples) -> None:
+        """Refuses, by its line, a text that is too long or a pair that takes too much memory."""
+        self.predictor.check_lengths(examples.long_texts.items())
+        refuse_costly(self.predictor, examples.long_pairs())
 
     def read(
         self,

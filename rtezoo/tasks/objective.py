@@ -22,13 +22,23 @@ class Batch(NamedTuple):
 
 
 class Objective(abc.ABC):
-    """A loss for the training `examples`, under the training `options`."""
+    """A loss for the training `examples`, under the training `options`.
+
+    It has two halves, so that a unit's pairs need not all be in memory at once.
+    """
 
     def __init__(self, examples: Examples, options: Any) -> None:
         self.options, self.has_teacher = options, examples.teacher is not None
 
-    @abc.abstractmethod
     def __call__(self, model: Any, batch: Batch) -> tf.Tensor:
+        return self.from_outputs(self.pair_outputs(model, batch), batch)
+
+    @abc.abstractmethod
+    def pair_outputs(self, model: Any, batch: Batch) -> tf.Tensor:
+        """Returns all that the loss needs of the network, in float32, `(pairs, ...)`."""
+
+    @abc.abstractmethod
+    def from_outputs(self, outputs: tf.Tensor, batch: Batch) -> tf.Tensor:
         """Returns the loss of each of the batch's units."""
 
     def log_metrics(self, model: Any, dev: Examples) -> dict[str, float]:

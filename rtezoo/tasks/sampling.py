@@ -13,7 +13,10 @@ class Sampler:
 
     Attributes:
         size: How many units an epoch has.
+        crosses: Whether it also pairs texts of different rows.
     """
+
+    crosses = False
 
     def __init__(self, examples: Examples) -> None:
         numbers = np.arange(1, len(examples) + 1, dtype=np.int32)

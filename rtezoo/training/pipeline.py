@@ -116,6 +116,8 @@ def train(
             begun, origins = initialization.begin(entry, model_options, splits.train, vectors, old)
             record |= origins
         run = Run(begun, record)
+        if splits.test is not None:
+            run.check_lengths(splits.test)
         scoring = {name: getattr(fitting, name) for name in task.Evaluation.training_options}
         validation = run.evaluation(splits.dev, **scoring)
         if not isinstance(entry.builder, FitsDirectly):
@@ -191,7 +193,7 @@ def _identity(run: Run) -> dict[str, Any]:
     """Returns all that decides the weights that a training ends with."""
     model = run.model
     settings = {**dataclasses.asdict(model.options), **run.record["training"]}
-    del settings["checkpoint_seconds"]
+    del settings["checkpoint_seconds"], settings["memory_gb"]
     data = {name: run.record["data"][name] for name in ("train", "dev")}
     return {
         "the model": model.name,

@@ -73,6 +73,7 @@ def read_questions(
         skipped=0,
         source=describe_sources(sources),
         long_texts=read.long_texts,
+        lines=read.lines,
         groups=np.argsort(sorted(range(len(keys)), key=keys.__getitem__)).astype(np.int32)[groups],
     )
     parts = {name: _labelled(unlabelled, read, marks) for name, marks in read.splits(split).items()}

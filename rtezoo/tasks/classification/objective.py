@@ -24,8 +24,13 @@ class CrossEntropy(Objective):
         self.weights = label_weights(examples, options).astype(np.float32)
         self.label_sets = examples.label_sets()
 
-    def __call__(self, model: WordModel, batch: Batch) -> tf.Tensor:
+    def pair_outputs(self, model: WordModel, batch: Batch) -> tf.Tensor:
+        """Returns the logits, `(pairs, members, labels)`."""
         logits = tf.cast(model.member_logits(batch.pairs, training=True), tf.float32)
+        return tf.transpose(logits, [1, 0, 2])
+
+    def from_outputs(self, outputs: tf.Tensor, batch: Batch) -> tf.Tensor:
+        logits = tf.transpose(outputs, [1, 0, 2])
         targets, (sets, count) = batch.targets, self.label_sets.shape
         smoothing = self.options.label_smoothing
         wanted = tf.one_hot(targets, count) * (1 - smoothing) + smoothing / count

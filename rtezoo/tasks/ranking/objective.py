@@ -6,7 +6,7 @@ import tensorflow as tf
 from rtezoo.config import RankerTraining
 from rtezoo.data.examples import Examples
 from rtezoo.layers import pooling
-from rtezoo.models.rankers.base import Ranker, Reading
+from rtezoo.models.rankers.base import Ranker
 from rtezoo.ops.sequences import Sequences, softmax
 from rtezoo.tasks.objective import Batch, Objective
 
@@ -25,11 +25,23 @@ class Hinge(Objective):
         super().__init__(examples, options)
         self.spread = _teacher_deviation(examples) * options.teacher_temperature
 
-    def __call__(self, model: Ranker, batch: Batch) -> tf.Tensor:
+    def pair_outputs(self, model: Ranker, batch: Batch) -> tf.Tensor:
+        """Returns `(pairs, members, 1)` scores. Any Occam penalty is a second such column."""
         reading = model.read(batch.pairs, training=True)
+        columns = [tf.transpose(reading.scores)]
+        if reading.occam is not None and reading.attention is not None:
+            n, total = (tf.cast(x, tf.float32) for x in (reading.occam, reading.attention.total()))
+            penalties = tf.maximum(n, self.options.occam_floor) * total
+            columns.append(tf.stack([penalties] * reading.scores.shape[0], axis=1))
+        return tf.stack(columns, axis=2)
+
+    def from_outputs(self, outputs: tf.Tensor, batch: Batch) -> tf.Tensor:
         sizes = tf.unique_with_counts(batch.pairs.first).count
-        members = (Sequences(scores, sizes) for scores in tf.unstack(reading.scores))
-        return tf.reduce_mean([self._loss(scores, reading, batch) for scores in members], 0)
+        members = (
+            [Sequences(column, sizes) for column in tf.unstack(member, axis=1)]
+            for member in tf.unstack(outputs, axis=1)
+        )
+        return tf.reduce_mean([self._loss(batch, *member) for member in members], 0)
 
     def log_metrics(self, model: Ranker, dev: Examples) -> dict[str, float]:
         if not getattr(model.options, "occam", False):
@@ -39,7 +51,9 @@ class Hinge(Objective):
         n = np.maximum(np.asarray(model.read(batch).occam), self.options.occam_floor)
         return {"occam_weight": float(n.mean())}
 
-    def _loss(self, scores: Sequences, reading: Reading, batch: Batch) -> tf.Tensor:
+    def _loss(
+        self, batch: Batch, scores: Sequences, penalties: Sequences | None = None
+    ) -> tf.Tensor:
         """`scores` has a sequence for each question."""
         sides = batch.targets == 1, batch.targets == 0
         right, wrong = map(scores.keep, sides)
@@ -47,9 +61,7 @@ class Hinge(Objective):
         hinge = tf.nn.relu(self.options.margin - rivals.spread(right.values) + rivals.values)
         reduce = pooling.maximum if self.options.hardest else pooling.mean
         losses = _mean_or_zero(right.like(reduce(rivals.like(hinge[:, None]))[:, 0]))
-        if reading.occam is not None and reading.attention is not None:
-            n, total = (tf.cast(x, tf.float32) for x in (reading.occam, reading.attention.total()))
-            penalties = scores.like(tf.maximum(n, self.options.occam_floor) * total)
+        if penalties is not None:
             losses += tf.add_n([_mean_or_zero(penalties.keep(side)) for side in sides]) / 2
         if not self.has_teacher:
             return losses

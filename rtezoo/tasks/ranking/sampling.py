@@ -33,6 +33,7 @@ class QuestionSampler(Sampler):
     def __init__(self, examples: Questions, options: RankerTraining, tokenize: Tokenize) -> None:
         super().__init__(examples)
         self.options, self.bank = options, np.unique(examples.second)
+        self.crosses = options.negatives > 0
         is_scored = np.zeros(1 + len(examples), int)
         if examples.teacher is not None:
             is_scored[1:] = np.isfinite(examples.teacher[:, 0])

@@ -22,6 +22,7 @@ class Batches:
     Attributes:
         size: How many units an epoch deals out.
         pairs: How many pairs the latest epoch holds.
+        lengths: The tokens of each of the examples' texts.
 
     Args:
         examples: The pairs.
@@ -49,7 +50,7 @@ class Batches:
         with tf.device("CPU"):
             chunks = in_chunks(word_ids, examples.texts)
             self._ids = Sequences(*(tf.concat(part, 0) for part in zip(*chunks, strict=True)))
-            self._starts = self._ids.starts
+            self._starts, self.lengths = self._ids.starts, self._ids.lengths.numpy()
             answers = np.zeros((len(examples), 0)) if examples.teacher is None else examples.teacher
             self._teacher = tf.pad(
                 tf.constant(answers, tf.float32), [[1, 0], [0, 0]], "CONSTANT", np.nan
@@ -80,9 +81,10 @@ class Batches:
         rows, sizes = self.sampler.units(number)
         order = self.order(number, rows, sizes)
         self.pairs = len(rows)
+        self._latest = rows, (sizes.cumsum() - sizes)[order], sizes[order]
         with tf.device("CPU"):
-            units = Sequences(tf.constant(rows), tf.constant(sizes[order], tf.int32))
-            starts = tf.constant((sizes.cumsum() - sizes)[order], tf.int32)
+            rows, starts, sizes = (tf.constant(part, tf.int32) for part in self._latest)
+            units = Sequences(rows, sizes)
 
         @tf.autograph.experimental.do_not_convert
         def cut(count: tf.Tensor) -> tuple[Batch, ...]:
@@ -92,6 +94,18 @@ class Batches:
 
         counts = tf.data.Dataset.range(start * len(replicas), self.steps * len(replicas))
         return untuned(counts.map(cut).prefetch(8))
+
+    def units(self, step: int) -> tuple[np.ndarray, np.ndarray]:
+        """Returns the rows of a step of the latest epoch, and how many each of its units has."""
+        rows, starts, sizes = self._latest
+        chosen = slice(step * self.batch_size, (step + 1) * self.batch_size)
+        starts, sizes = starts[chosen], sizes[chosen]
+        return rows[(starts + sizes - sizes.cumsum()).repeat(sizes) + np.arange(sizes.sum())], sizes
+
+    def of_rows(self, rows: np.ndarray, units: int) -> Batch:
+        """Returns the rows of a whole step as one batch."""
+        with tf.device("CPU"):
+            return self._batch(tf.constant(rows, tf.int32), tf.constant(units))
 
     def ids(self, texts: np.ndarray | tf.Tensor) -> Sequences:
         """Returns the word ids of the examples' texts with these numbers."""
@@ -123,7 +137,7 @@ class Batches:
         random = np.random.default_rng([self.seed, number])
         order = random.permutation(self.size)
         if self.bucket:
-            lengths = self._ids.lengths.numpy()[rows[:, [FIRST, SECOND]]].max(axis=1)
+            lengths = self.lengths[rows[:, [FIRST, SECOND]]].max(axis=1)
             lengths = np.maximum.reduceat(lengths, sizes.cumsum() - sizes)
             window = np.arange(self.size) // (self.batch_size * _BATCHES_SORTED_TOGETHER)
             order = order[np.lexsort((lengths[order], window))]

@@ -1,5 +1,6 @@
 """Mixed precision: a copy of the model computes in 16 bits, on weights that stay in float32."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import keras
@@ -7,7 +8,8 @@ import tensorflow as tf
 
 from rtezoo.models.words import WordModel
 from rtezoo.tasks.objective import Batch
-from rtezoo.training.loop.steps import Loss
+
+Loss = Callable[[WordModel, Batch], tf.Tensor]
 
 _STEPS_TO_GROW = 2000
 
@@ -39,7 +41,7 @@ def computing_in(precision: str, loss: Loss) -> Loss:
         def call(self, batch: Batch, model: WordModel) -> tf.Tensor:
             return loss(model, batch)
 
-    casting = Casting(dtype=precision)
+    casting = Casting(dtype=precision, autocast=False)  # A teacher's outputs stay in float32.
     casting.built = True
     return lambda model, batch: casting(batch, model=model)
 

@@ -24,8 +24,9 @@ from rtezoo.tasks.objective import Objective
 from rtezoo.text.vocabulary import split_words
 from rtezoo.training.loop.averaging import Average
 from rtezoo.training.loop.batches import Batches
+from rtezoo.training.loop.budget import Budget
 from rtezoo.training.loop.checkpoints import Checkpoint, State
-from rtezoo.training.loop.precision import LossScale, compute_model, computing_in
+from rtezoo.training.loop.precision import LossScale, compute_model
 from rtezoo.training.loop.schedule import Schedule
 from rtezoo.training.loop.steps import Stepper
 from rtezoo.training.report import Advance, Report
@@ -64,13 +65,15 @@ class Trainer:
             seed=options.seed,
             bucket=current_path() == "keras",
         )
+        weights = sum(math.prod(weight.shape) for weight in model.trainable_weights)
+        self.budget = Budget(model.costs.training, batches.lengths, options.memory_gb, weights)
+        self.budget.refuse_costly(model.name, examples, batches.sampler.crosses)
         if isinstance(model, Adapts):
             model.adapt(batches.ids(np.unique(examples.second)))
         self.objective: Objective = pkgutil.resolve_name(task.objective)(examples, options)
         self.checkpoint = checkpoint or Checkpoint()
-        loss = computing_in(options.precision, self.objective)
         self.step = Stepper(
-            compute_model(model, strategy, options.precision), loss, options, strategy
+            compute_model(model, strategy, options.precision), self.objective, options, strategy
         )
         self.variables = self.step.variables
         self.average = Average(self.variables, options.averaging * batches.steps)
@@ -115,7 +118,10 @@ class Trainer:
         for step in range(start, count):
             tally.steps += 1
             rate, stop = self.schedule.rate(step / count), bool(self.checkpoint.signal)
-            outcome = self.step(batches, rate, tally.steps, self.scale.value, stop)
+            rows, sizes = self.batches.units(step)
+            plan = self.budget.plan(rows, sizes, self.strategy.num_replicas_in_sync)
+            in_parts = plan and (self.batches.of_rows(plan.rows, len(sizes)), plan)
+            outcome = self.step(batches, rate, tally.steps, self.scale.value, stop, in_parts)
             if not math.isfinite(outcome.loss):
                 raise self._diverged(f"The loss became {outcome.loss}")
             if self.options.precision == "mixed_float16":
