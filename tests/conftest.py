@@ -13,6 +13,7 @@ import rtezoo
 from rtezoo import pretrained
 from rtezoo.cli.main import main
 from rtezoo.cli.startup import start_tensorflow
+from rtezoo.export import saved_model
 from rtezoo.ops.devices import prepare_devices
 from rtezoo.runtime import folder
 from tests import support
@@ -59,6 +60,12 @@ def ranker(tmp_path_factory):
 def lexical(tmp_path_factory):
     """A `feature_lr` run on the packaged sample, on disk. Tests must not change it."""
     return _shared_run("feature_lr", tmp_path_factory)
+
+
+@pytest.fixture
+def without_exports(monkeypatch):
+    """Saves runs with an empty SavedModel, for tests that read none: it takes seconds to write."""
+    monkeypatch.setattr(saved_model, "export", lambda model, path: path.mkdir())
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ from tests import support
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 WITH_EXAMPLES = ("training", "distillation", "runs", "ranking", "embeddings", "serving")
-NOT_SHORT = re.compile(r"rtezoo (serve|transfer)|--data=snli|cross-encoder/|taught\.jsonl")
+NOT_SHORT = re.compile(r"rtezoo (serve|transfer)|--data=snli|cross-encoder/|labelled\.jsonl")
 
 
 def blocks(page):
@@ -89,6 +89,7 @@ def follow(reader, command, capsys):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in WITH_EXAMPLES)])
 def test_a_reader_can_follow_a_page(page, follow, trained, lexical):
     if page == "docs/runs.md":
@@ -99,6 +100,7 @@ def test_a_reader_can_follow_a_page(page, follow, trained, lexical):
     assert follow(ROOT / page)
 
 
+@pytest.mark.slow
 def test_an_outside_encoder_is_trained_voted_and_exported_by_the_stock_commands(
     follow, tmp_path, monkeypatch
 ):

@@ -7,6 +7,7 @@ import pytest
 
 import rtezoo
 from rtezoo import pretrained
+from rtezoo.export import model_files
 from rtezoo.runtime import folder
 from tests.support import PAIRS, SHARED, WORDS, keyed_vectors, sample, saved, tiny
 
@@ -24,6 +25,7 @@ def test_it_is_small_and_labels_the_sample_without_training(packaged):
     assert packaged.evaluate(sample("test"))["accuracy"] > 0.85
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not SHARED.exists(), reason="needs SNLI")
 def test_it_scores_what_its_folder_says(packaged):
     accuracy = packaged.evaluate(SHARED / "nli/snli/dev.jsonl.gz")["accuracy"]
@@ -37,6 +39,7 @@ def test_predict_needs_no_model(command):
     assert json.loads(shown)["label"] == "contradiction"
 
 
+@pytest.mark.usefixtures("without_exports")
 def test_a_users_run_of_the_same_name_wins(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     saved(tiny("infersent_gru"), "fast_align_en")
@@ -47,12 +50,14 @@ def test_a_users_run_of_the_same_name_wins(tmp_path, monkeypatch):
 def test_compact_weights_give_nearly_the_same_answers(tmp_path):
     model = tiny("fast_align", vocabulary=[*WORDS, "cooks"], vectors=keyed_vectors())
 
-    folder.write_compact(tmp_path, model, {}, {})
+    folder.write_manifest(tmp_path, model_files.write(tmp_path, model, is_compact=True), {})
+    folder.write_json(tmp_path / folder.METRICS, {})
 
     before, after = (run.predict_proba(PAIRS) for run in (rtezoo.Run(model), rtezoo.load(tmp_path)))
     assert 0 < np.abs(before - after).max() < 0.02
 
 
+@pytest.mark.slow
 def test_it_is_fine_tuned_to_other_labels():
     rows = [(*pair, "yes" if label == "entailment" else "no") for *pair, label in sample("train")]
 
@@ -75,6 +80,7 @@ def test_training_takes_its_vectors_and_learns_the_words_that_they_lack(packaged
     assert model.embedding.random.trainable
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "given",
     [

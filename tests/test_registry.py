@@ -99,6 +99,7 @@ def test_another_keras_backend_is_refused(monkeypatch):
         rtezoo.build("infersent_gru")
 
 
+@pytest.mark.slow
 def test_a_keras_file_opens_in_a_fresh_process(tmp_path):
     model = support.tiny("match_lstm", vocabulary=support.WORDS, labels=["no", "yes"])
     model.save(tmp_path / "model.keras")

@@ -26,6 +26,7 @@ def test_the_interval_and_the_p_value_agree_with_their_closed_forms():
     assert uncertainty(best, best)["p_value"] == 1
 
 
+@pytest.mark.slow
 def test_seeds_count_as_one_model_even_if_fitting_chose_other_options():
     runs = [rtezoo.train("feature_lr", seed=seed, verbose=False) for seed in (0, 1)]
     runs[1].model.options = dataclasses.replace(runs[1].model.options, c=7)
@@ -33,6 +34,7 @@ def test_seeds_count_as_one_model_even_if_fitting_chose_other_options():
     assert len(rtezoo.compare(runs, TEST)["models"]) == 1
 
 
+@pytest.mark.slow
 def test_seeds_count_as_one_model_even_if_they_held_out_other_pairs():
     rows = sample("train", 150)
     runs = [
@@ -76,6 +78,7 @@ def test_the_command_writes_a_table_and_a_report_in_which_text_stays_text(
     assert "&lt;script&gt;a" in page and "<script" not in page
 
 
+@pytest.mark.usefixtures("without_exports")
 def test_rankers_are_compared_by_map_beside_bm25(command, ranker, trained, tmp_path):
     faq, other = (
         SAMPLE / "faq.csv",

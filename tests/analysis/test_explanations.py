@@ -96,6 +96,7 @@ def test_patterns_add_up_to_the_prediction_and_a_vote_shows_its_members(lexical,
     assert votes.rows == ["feature_lr (weight 0.75)", "inner_attention (weight 0.25)"]
 
 
+@pytest.mark.usefixtures("without_exports")
 def test_the_command_writes_text_json_a_picture_and_a_page(command, tmp_path, monkeypatch):
     rows = [("a", "b", "<script>$x_$[red]"), ("a", "c", "no")]
     rtezoo.train("feature_lr", train=rows, dev=rows, out=tmp_path / "run", verbose=False)

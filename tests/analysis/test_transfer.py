@@ -163,6 +163,7 @@ def test_mistakes_are_refused_by_name(folder, tmp_path, lexical):
             rtezoo.transfer(encoder, data, tasks=tasks, verbose=False)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not (SHARED / "transfer").is_dir(), reason="needs the public data")
 def test_the_public_files_have_their_published_sizes():
     examples = read_tasks([SHARED / "transfer", SHARED / "captions"])

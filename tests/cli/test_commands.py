@@ -15,6 +15,7 @@ from tests.support import SMALL, sample
 TEST = SAMPLE / "test.csv"
 
 
+@pytest.mark.slow
 def test_a_tool_script_trains_with_results_on_stdout_and_only_notices_on_stderr(
     tmp_path, monkeypatch
 ):

@@ -50,6 +50,7 @@ def test_predict_ranks_a_file_of_candidates(command, ranker, tmp_path, name):
     np.testing.assert_allclose(scores, [each.score for each in sorted(ranked)], atol=1e-6)
 
 
+@pytest.mark.usefixtures("without_exports")
 def test_explain_plots_runs_together_and_spares_an_earlier_plot(command, ranker, table):
     saved(tiny("oarnn"), table.with_name("outer"))
     given = "explain", f"--model={ranker.path},outer", f"--data={table}", "--positions"
@@ -73,6 +74,7 @@ def test_the_other_tasks_flags_get_one_message(command, ranker, trained, table):
     assert "Did you mean 'clean'" in fails(ranker, "evaluate", "--data=a.tsv", "--questions=cleen")
 
 
+@pytest.mark.usefixtures("without_exports")
 def test_explain_takes_repeated_runs_and_files(command, ranker, table):
     saved(tiny("oarnn"), table.with_name("outer"))
     header, *rows = table.read_text().splitlines(keepends=True)

@@ -77,6 +77,7 @@ def test_a_question_learns_its_teachers_order_at_any_scale(scale):
     np.testing.assert_allclose(got, expected[order], rtol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", rtezoo.list_models())
 def test_every_neural_model_gets_a_gradient_from_a_teacher_alone(name):
     if name == "feature_lr":
@@ -99,6 +100,7 @@ def test_every_neural_model_gets_a_gradient_from_a_teacher_alone(name):
     assert 1e-3 < tf.linalg.global_norm(tape.gradient(loss, model.trainable_weights)) < np.inf
 
 
+@pytest.mark.slow
 def test_a_model_trained_without_labels_comes_to_agree_with_its_teacher():
     rows = sample("train", 150)
     options = SMALL | {"units": 16, "hidden": 32, "vector_size": 16, "epochs": 6}
@@ -112,6 +114,7 @@ def test_a_model_trained_without_labels_comes_to_agree_with_its_teacher():
     assert run.evaluate(rows)["accuracy"] > 0.8
 
 
+@pytest.mark.slow
 def test_a_ranker_trains_and_holds_out_without_labels():
     rows = [
         {"question": question, "answer": answer, "teacher_score": 5.0 * (i == j)}
@@ -139,7 +142,7 @@ def test_augmented_pairs_need_a_dev_set_of_their_own():
     rows = only_soft_labels(sample("train", 30))
     rows[-1]["teacher_augmentation"] = "deletion"
 
-    with pytest.raises(rtezoo.ConfigError, match="Give --dev"):
+    with pytest.raises(rtezoo.ConfigError, match="Give `dev`"):
         rtezoo.train(train=rows, verbose=False, **SMALL)
 
 

@@ -24,6 +24,7 @@ def retrain(out, **arguments):
     return rtezoo.train("feature_lr", out=out, verbose=False, max_patterns=5, **arguments)
 
 
+@pytest.mark.usefixtures("without_exports")
 def test_a_finished_run_is_replaced_only_on_request_and_other_files_stay(copy):
     (copy / "notes.txt").write_text("mine")
 
@@ -57,12 +58,12 @@ def test_a_failed_overwrite_leaves_the_old_run(copy, lexical, monkeypatch):
 
 
 @pytest.mark.parametrize("renames", [1, 2, 5, 9, 12])
+@pytest.mark.usefixtures("without_exports")
 def test_a_crash_while_the_runs_change_places_is_mended_by_the_next_claim(
     copy, monkeypatch, renames
 ):
     rename, count = os.rename, itertools.count()
     small = rtezoo.Run(tiny("feature_lr"))
-    monkeypatch.setattr(saved_model, "export", lambda model, path: path.mkdir())
 
     def dying(source, target):
         if next(count) >= renames:

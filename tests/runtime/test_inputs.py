@@ -48,6 +48,7 @@ def test_a_tables_texts_are_ranked_and_embedded_and_not_its_column_names(ranker,
     np.testing.assert_array_equal(trained.embed({"text": SECONDS}), trained.embed(SECONDS))
 
 
+@pytest.mark.usefixtures("without_exports")
 def test_a_run_keeps_its_columns_and_label_map_for_files_that_have_them(command, tmp_path):
     names = {"e": "entailment", "n": "neutral", "c": "contradiction"}
     table = {"sentence1": SECONDS, "sentence2": FIRSTS, "label": [each[0] for each in LABELS]}

@@ -42,6 +42,7 @@ def change(trainer):
     return trainer.run_epoch(), flat() - before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FAMILIES)
 def test_two_replicas_and_16_bits_move_the_weights_as_one_device_does(name):
     precision = "mixed_bfloat16" if len(name) % 2 else "mixed_float16"
@@ -96,7 +97,11 @@ def test_the_gpu_path_pads_a_long_sentence_apart(monkeypatch):
         ("mirror", "", "Did you mean 'mirrored'"),
         ("multi_worker", "", "needs TF_CONFIG"),
         ("auto", "{worker: 1}", "Expected JSON"),
-        ("auto", '{"cluster": {"worker": ["a", "b"]}, "task": {"type": "ps", "index": 0}}', "JSON"),
+        (
+            "auto",
+            '{"cluster": {"worker": ["a", "b"]}, "task": {"type": "ps", "index": 0}}',
+            "the ps",
+        ),
     ],
 )
 def test_a_strategy_that_cannot_be_had_is_refused(monkeypatch, name, config, message):

@@ -66,6 +66,7 @@ def course(run):
     return [(e["epoch"], e["loss"], e["dev"], e["learning_rate"]) for e in run.metrics["history"]]
 
 
+@pytest.mark.slow
 def test_a_run_that_meets_every_fault_ends_as_an_unbroken_one(start, tmp_path):
     unbroken = rtezoo.train("infersent_gru", verbose=False, **OPTIONS)
     moments, given = random.Random(0), (tmp_path, OPTIONS, "--model=infersent_gru")
@@ -87,6 +88,7 @@ def test_a_run_that_meets_every_fault_ends_as_an_unbroken_one(start, tmp_path):
     assert not (tmp_path / "rtezoo.unfinished").exists()
 
 
+@pytest.mark.slow
 def test_two_workers_outlive_the_loss_of_one_and_reach_the_weights_of_one_process(start, tmp_path):
     """61 pairs in steps of 4: the last step leaves the second worker nothing."""
     data = tmp_path / "pairs.jsonl"
@@ -139,6 +141,8 @@ def interrupt():
     raise KeyboardInterrupt
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("without_exports")
 def test_a_ranker_resumes_with_the_same_negatives(ranker, tmp_path, monkeypatch):
     options = {**vars(ranker.model.options), "epochs": 2, "checkpoint_seconds": 0}
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
@@ -151,6 +155,8 @@ def test_a_ranker_resumes_with_the_same_negatives(ranker, tmp_path, monkeypatch)
     assert course(resumed) == course(ranker)
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("without_exports")
 def test_a_nan_keeps_the_checkpoint_which_only_the_same_training_takes_up(tmp_path, monkeypatch):
     rows = sample("train", 40)
     given = {"train": rows, "dev": rows, "out": tmp_path, "verbose": False, "epochs": 2, **SMALL}

@@ -36,6 +36,7 @@ def test_new_words_take_their_vectors_from_the_file():
         grown_model(old, old.options, (), collections.Counter(["a"]), keyed_vectors(width=3))
 
 
+@pytest.mark.usefixtures("without_exports")
 def test_fine_tuning_learns_new_words_and_labels_and_leaves_the_old_run_alone(trained, tmp_path):
     rows = [
         (p, f"{h} {'zog' if n % 2 else 'zig'}", n % 2) for n, (p, h, _) in enumerate(sample("dev"))
@@ -64,6 +65,7 @@ def test_a_run_that_does_not_fit_is_refused(trained, lexical):
             rtezoo.train(**given, verbose=False)
 
 
+@pytest.mark.slow
 def test_a_ranker_starts_from_the_body_of_a_classifier():
     old, still = tiny("fast_align", vocabulary=WORDS), {"learning_rate": 1e-9, "epochs": 1}
 

@@ -8,6 +8,7 @@ import tensorflow as tf
 import rtezoo
 from rtezoo.config import MAX_TOKENS
 from rtezoo.data.public import downloads
+from rtezoo.tasks.base import SAMPLE
 from tests.support import PAIRS, SMALL, keyed_vectors, sample
 
 ROWS = sample("train", 60)
@@ -18,6 +19,7 @@ def quick(**arguments):
     return rtezoo.train("infersent_hconvnet", **{**defaults, **arguments})
 
 
+@pytest.mark.slow
 def test_a_seed_repeats_a_run_and_another_does_not(trained):
     again, other = (
         rtezoo.train("inner_attention", epochs=2, seed=seed, verbose=False, **SMALL)
@@ -79,9 +81,8 @@ def test_several_files_are_joined_and_test_is_scored(tmp_path):
 
 
 def test_a_named_data_set_trains_on_its_download_and_leaves_test_alone(monkeypatch):
-    folder = rtezoo.training.splits.SAMPLE
-    splits = downloads.Files(folder / "dev.csv", folder / "test.csv", folder / "train.csv")
-    monkeypatch.setattr(downloads, "fetch", {"snli": splits}.get)
+    splits = downloads.Files(SAMPLE / "dev.csv", SAMPLE / "test.csv", SAMPLE / "train.csv")
+    monkeypatch.setattr(downloads, "fetch", lambda name, task: {"snli": splits}[name])
 
     run = rtezoo.train("feature_lr", data="snli", verbose=False)
 
@@ -99,8 +100,8 @@ LONG = [("word " * (MAX_TOKENS + 1), "h", "neutral")]
     [
         ({"train": [("a", "b", "yes")] * 9}, "every pair is 'yes'"),
         ({"dev": [("a", "b", "maybe")]}, "unknown label 'maybe'"),
-        ({"train": None, "dev": ROWS}, "need --train"),
-        ({"data": "snli"}, "either --data or --train"),
+        ({"train": None, "dev": ROWS}, "need `train`"),
+        ({"data": "snli"}, "either `data` or `train`"),
         ({"epoch": 3}, "Did you mean 'epochs'"),
         ({"train": ROWS + LONG, "dev": ROWS}, "limit of 4,096 tokens"),
         ({"test": LONG}, "limit of 4,096 tokens"),

@@ -84,6 +84,7 @@ def test_fitted_weights_minimise_the_error_on_dev_and_drop_a_useless_member():
     assert run.metrics["dev"]["accuracy"] == 5 / 8
 
 
+@pytest.mark.usefixtures("without_exports")
 def test_a_soft_vote_is_calibrated_on_dev(tmp_path):
     dev = [("p", "h", label) for label in LABELS[:1] * 900 + LABELS[1:] * 50]
 
@@ -93,6 +94,7 @@ def test_a_soft_vote_is_calibrated_on_dev(tmp_path):
     np.testing.assert_allclose(got, [[0.9, 0.05, 0.05]], atol=0.01)
 
 
+@pytest.mark.slow
 def test_a_vote_of_votes_is_one_self_contained_run(members, tmp_path):
     copy = shutil.copytree(members[0].path, tmp_path / "member")
     inner = rtezoo.vote([copy, members[2]], voting="hard", verbose=False)

@@ -108,6 +108,7 @@ def test_an_insuranceqa_folder_keeps_splits_apart_and_pools_as_they_are(tmp_path
     assert triples(read_questions(tmp_path)) == [("why", "a b", 0), ("why", "b", 1)]
 
 
+@pytest.mark.slow
 @public
 @pytest.mark.parametrize(
     ("name", "split", "counts"),
@@ -138,6 +139,7 @@ def test_public_files_give_their_published_counts(name, split, counts):
     ]
 
 
+@pytest.mark.slow
 @public
 def test_clean_trecqa_equals_castorinis_files():
     read = read_questions(QA / "trecqa/test-less-than-40.manual-edit.xml.gz")
@@ -152,6 +154,7 @@ def test_clean_trecqa_equals_castorinis_files():
     assert sorted(ours) == sorted(theirs)
 
 
+@pytest.mark.slow
 @public
 def test_insuranceqa_v1_is_read_given_stand_in_answers(tmp_path):
     for file in (QA / "insuranceqa/V1").iterdir():

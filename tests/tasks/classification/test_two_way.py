@@ -124,6 +124,7 @@ def test_the_packaged_model_gets_its_two_way_score(rest):
     assert scores["accuracy"] == np.mean(is_entailed == [row[2] == NLI[0] for row in rows]) > 0.85
 
 
+@pytest.mark.slow
 def test_two_way_pairs_make_two_labels_but_leave_a_three_way_start_its_three(trained):
     rows = two_way(sample("train", 60), "neutral")
 

@@ -47,6 +47,7 @@ def test_the_loss_is_each_questions_mean_hinge_and_occam_penalty(hardest):
     assert trainer(model, examples, options).run_epoch() == pytest.approx(np.mean(expected), 1e-5)
 
 
+@pytest.mark.slow
 def test_huge_scores_give_a_finite_loss_and_finite_weights():
     model = tiny("gru_ranker", lexical=1e5)
 
@@ -120,6 +121,7 @@ def test_the_bm25_option_adds_the_training_answers_formula_outside_training():
     np.testing.assert_allclose(added, [0.5 * expected, 0], atol=1e-5)
 
 
+@pytest.mark.slow
 def test_an_faq_trains_with_sampled_negatives_until_it_is_learned():
     options = small_options("gru_ranker", units=16, vector_size=16, lexical=0, learning_rate=0.02)
 
@@ -129,6 +131,7 @@ def test_an_faq_trains_with_sampled_negatives_until_it_is_learned():
     assert run.metrics["dev"]["p_at_1"] > 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "config", "units"),
     [
