@@ -18,7 +18,6 @@ from rtezoo.data.tables import Row
 from rtezoo.errors import ConfigError
 from rtezoo.formats import writers
 from rtezoo.formats.files import format_suffix
-from rtezoo.runtime.batching import refuse_costly
 from rtezoo.runtime.run import Run
 from rtezoo.tasks.display import Record
 
@@ -61,8 +60,7 @@ def run(values: flags.FlagValues) -> None:
 
 def _predict(run: Run, rows: Iterator[Row]) -> Iterator[Result]:
     while chunk := list(itertools.islice(rows, _ROWS_AT_ONCE)):
-        run.predictor.check_lengths(text for row in chunk for text in row.long_texts().items())
-        refuse_costly(run.predictor, ((row.pair, row.where) for row in chunk))
+        run.check_rows(chunk)
         records = run.task.records(run.outputs([row.pair for row in chunk]), run.labels)
         for row, record in zip(chunk, records, strict=True):
             yield row, {} if row.is_blank else record

@@ -12,6 +12,7 @@ from rtezoo import tasks
 from rtezoo.data.layouts import Pair
 from rtezoo.data.tables import Row
 from rtezoo.errors import ConfigError, DataError
+from rtezoo.runtime.run import ColumnNames
 
 MOST_TOKENS = 512  # Of a pair.
 _PAIRS_AT_ONCE = 4096
@@ -69,6 +70,9 @@ class CrossEncoder:
                     _keep_distances(self.model.deberta.encoder, batch["input_ids"].shape[1])
                 logits[rows] = self.model(**batch).logits.float().cpu()
         return (logits.softmax(dim=1) if self.labels else logits).numpy()
+
+    def columns(self, given: ColumnNames) -> ColumnNames:
+        return given
 
     def fits(self, pairs: Sequence[Pair]) -> Iterator[bool]:
         for start in range(0, len(pairs), _PAIRS_AT_ONCE):

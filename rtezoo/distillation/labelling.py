@@ -64,7 +64,7 @@ def label(
         raise ConfigError(f"`augment` and `seed` cannot be negative, but got {augment}, {seed}.")
     with notices(verbose):
         opened = open_teacher(teacher, bfloat16, truncate)
-        task, reading = opened.task, {"columns": columns, "code_page": code_page}
+        task, reading = opened.task, {"columns": opened.columns(columns), "code_page": code_page}
         rows, kept_out = read_training_rows(data, opened, label_map, **reading)
         kept_out += () if exclude is None else read_held_out(exclude, task, **reading)
         held_out = HeldOut(kept_out)

@@ -15,7 +15,7 @@ from rtezoo.data.tables import Row
 from rtezoo.errors import ConfigError, RunError
 from rtezoo.progress import bar, log
 from rtezoo.runtime import folder
-from rtezoo.runtime.run import Run, load
+from rtezoo.runtime.run import ColumnNames, Run, load
 from rtezoo.tasks.base import Task
 from rtezoo.training.initialization import digest
 
@@ -30,6 +30,9 @@ class Teacher(Protocol):
     identity: str  # It differs if the weights do.
 
     def __call__(self, pairs: Sequence[Pair]) -> np.ndarray: ...
+
+    def columns(self, given: ColumnNames) -> ColumnNames:
+        """Returns `given`, or else any that it remembers from its training."""
 
     def check_lengths(self, rows: Sequence[Row]) -> None:
         """Refuses the first row that it cannot read whole, unless it has been told to cut them."""
@@ -46,8 +49,11 @@ class _RunTeacher:
     def __call__(self, pairs: Sequence[Pair]) -> np.ndarray:
         return self.run.outputs(pairs)[self.task.output].reshape(len(pairs), -1)
 
+    def columns(self, given: ColumnNames) -> ColumnNames:
+        return self.run.columns(given)
+
     def check_lengths(self, rows: Sequence[Row]) -> None:
-        self.run.predictor.check_lengths(text for row in rows for text in row.long_texts().items())
+        self.run.check_rows(rows)
 
     def fits(self, pairs: Sequence[Pair]) -> Iterable[bool]:
         return [True] * len(pairs)

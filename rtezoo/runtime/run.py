@@ -1,7 +1,7 @@
 """A trained model, ready to predict, evaluate and export."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from rtezoo.data.columns import IfPresent
 from rtezoo.data.examples import Examples
 from rtezoo.data.inputs import read_pairs, read_strings
 from rtezoo.data.layouts import CANDIDATES, TEXTS
-from rtezoo.data.tables import Source
+from rtezoo.data.tables import Row, Source
 from rtezoo.errors import ConfigError, argument
 from rtezoo.formats.files import local_path
 from rtezoo.progress import log
@@ -156,6 +156,11 @@ class Run:
         """Refuses, by its line, a text that is too long or a pair that takes too much memory."""
         self.predictor.check_lengths(examples.long_texts.items())
         refuse_costly(self.predictor, examples.long_pairs())
+
+    def check_rows(self, rows: Sequence[Row]) -> None:
+        """As `check_lengths`, for the rows of a table."""
+        self.predictor.check_lengths(text for row in rows for text in row.long_texts().items())
+        refuse_costly(self.predictor, ((row.pair, row.where) for row in rows))
 
     def read(
         self,

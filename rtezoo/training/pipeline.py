@@ -95,6 +95,7 @@ def train(
         strategies.naming_lost_workers(devices),
     ):
         began = time.perf_counter()
+        columns = start.columns(columns) if start and train is not None else columns
         reading: Any = {"columns": columns, "label_map": label_map, "code_page": code_page}
         init_labels = start.labels if start else ()
         splits = read_splits(task, train, dev, test, data, fitting, init_labels, **reading)

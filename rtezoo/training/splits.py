@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rtezoo.config import Fitting
+from rtezoo.data.columns import IfPresent
 from rtezoo.data.examples import Examples
 from rtezoo.data.public import downloads
 from rtezoo.data.ranking.candidates import is_folder, split_files
@@ -43,7 +44,9 @@ def remembered(
 ) -> dict[str, Any]:
     """Returns what a run's record keeps of how its data was read, to read such files again."""
     reading: dict[str, Any] = {}
-    if columns and source is not None:
+    if isinstance(columns, IfPresent):
+        reading["columns"] = dict(columns)
+    elif columns and source is not None:
         first = separate(source)[0]
         reading["columns"] = columns_to_remember(first, columns, task.layout, code_page)
     if label_map:

@@ -65,3 +65,17 @@ def test_a_run_keeps_its_columns_and_label_map_for_files_that_have_them(command,
     assert [line.split()[0] for line in lines] == run.predict(PAIRS) == run.predict(table)
     backwards = run.evaluate(path, columns={"premise": "sentence1", "hypothesis": "sentence2"})
     assert backwards["accuracy"] < scores["accuracy"]
+
+
+def test_a_runs_columns_also_serve_when_it_teaches_or_is_fine_tuned(trained, tmp_path):
+    swapped = {"premise": "s2", "hypothesis": "s1"}
+    run = rtezoo.Run(trained.predictor, {"reading": {"columns": swapped}})
+    rows = sample("train", 12)
+    table = [{"s1": second, "s2": first, "label": label} for first, second, label in rows]
+
+    out = rtezoo.label(run, table, out=tmp_path / "a.jsonl", verbose=False)
+    tuned = rtezoo.train(init=run, train=table, dev=rows, epochs=1, verbose=False)
+
+    assert [*run.read(out).pairs()] == [row[:2] for row in rows]
+    assert tuned.record["data"]["train"]["sha256"] == tuned.record["data"]["dev"]["sha256"]
+    assert tuned.record["reading"] == {"columns": swapped}
