@@ -13,8 +13,9 @@ from rtezoo.config import MAX_TOKENS
 from rtezoo.errors import DataError
 
 _ALPHANUMERIC = (string.ascii_letters + string.digits).encode()
-# A run of letters, or one of anything else. Modifiers and unspaced scripts may each be a token.
-_PIECE = re.compile(r"[^\W_\u02b0-\u02ff\u2e80-\uabff\ud800-\U0010ffff]+|[^ ]")
+# A run of letters, or one of anything else. A digit (①②), a modifier (ʼ) or a character of a script
+# without spaces may be a token by itself.
+_PIECE = re.compile(r"[^\W\d_\u02b0-\u02ff\u2e80-\uabff\ud800-\U0010ffff]+|[^ ]")
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,12 @@ def runs_within(
         stop = int(ends[max(least, last - 1)])
         yield slice(start, stop)
         start = stop
+
+
+def chunks(sizes: np.ndarray, most: int) -> list[slice]:
+    """Cuts items of these sizes into runs, none of which passes `most` by more than one item."""
+    starts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // most, prepend=-1)).tolist()
+    return [*map(slice, starts, [*starts[1:], len(sizes)])]
 
 
 def refusal(where: str, lengths: np.ndarray, cost: Cost, most: float, doing: str) -> DataError:

@@ -23,6 +23,10 @@ from rtezoo.text.vocabulary import split_words
 class KerasPredictor:
     """Traces each method when it is first called. The graphs see later changes of the weights."""
 
+    _model: PairModel | None
+    _pickled: Any
+    _lock: threading.RLock
+
     def __init__(self, model: PairModel) -> None:
         self.info = ModelInfo(model.name, model.task, model.labels, model.truncates, model.costs)
         self.methods = tuple(methods_of(model))

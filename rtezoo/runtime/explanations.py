@@ -16,6 +16,7 @@ from rtezoo.tasks.evaluation import Outputs
 Predict = Callable[[Sequence[Row]], Outputs]
 
 MOST_TOKENS = 1024  # Of each text. The work, and the picture, grow with the square.
+_MOST_CHARACTERS = 2**15  # Of each text that is copied once for every word deleted from it.
 
 
 class Explanation(NamedTuple):
@@ -68,6 +69,10 @@ def _by_deletion(
 ) -> Evidence:
     """For a model that weighs no words itself."""
     tokens = [[word.replace(EMPTY, "") for word in side] for side in tokens]
+    if any(sum(map(len, side)) > _MOST_CHARACTERS for side in tokens):
+        raise DataError(
+            f"A text to explain may have up to {_MOST_CHARACTERS:,} characters. Give a part."
+        )
     first, second = (
         [" ".join(side[:n] + side[n + 1 :]) for n in range(len(side) + 1)] for side in tokens
     )

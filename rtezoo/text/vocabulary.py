@@ -8,11 +8,12 @@ import numpy as np
 import tensorflow as tf
 
 from rtezoo.config import EMPTY
+from rtezoo.costs import chunks
 from rtezoo.text.tokenizer import as_tensor, fold, text_spec, tokenize
 from rtezoo.threads import parallel_map
 
 _HASHES = 2**30
-_CHUNK = 20_000
+_CHUNK_CHARACTERS, _TEXT_CHARACTERS = 1_500_000, 16  # Some 20,000 sentences.
 
 
 class Vocabulary:
@@ -67,11 +68,11 @@ def split_words(texts: Sequence[str]) -> Iterator[list[str]]:
 
 def in_chunks(function: Callable[[tf.Tensor], Any], texts: Sequence[str]) -> Iterator[Any]:
     """Yields what a graph function makes of each chunk of `texts`, working on several at once."""
-    if len(texts) <= _CHUNK:  # Tracing would take longer.
-        return map(function, [as_tensor(texts)] if len(texts) else [])
-    chunks = (texts[start : start + _CHUNK] for start in range(0, len(texts), _CHUNK))
+    parts = chunks(np.fromiter(map(len, texts), int) + _TEXT_CHARACTERS, _CHUNK_CHARACTERS)
+    if len(parts) <= 1:  # Tracing would take longer.
+        return map(function, [as_tensor(texts)] if parts else [])
     traced = tf.function(function, autograph=False).get_concrete_function(text_spec())
-    return parallel_map(lambda chunk: traced(as_tensor(chunk)), chunks)
+    return parallel_map(lambda part: traced(as_tensor(texts[part])), parts)
 
 
 def _distinct_tokens(texts: tf.Tensor) -> tuple[tf.Tensor, ...]:

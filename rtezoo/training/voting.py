@@ -61,6 +61,8 @@ def vote(
         examples, temperature = None, 1.0
         if dev is not None:
             examples = members[0].read(dev, "dev", **reading)
+            for member in members:
+                member.check_lengths(examples)
             shares, temperature = fit(members, examples)
         chosen = [(member, float(s)) for member, s in zip(members, shares, strict=True) if s]
         for member, share in zip(members, shares, strict=True):

@@ -11,14 +11,15 @@ from sklearn.feature_selection import chi2
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
+from rtezoo.costs import chunks
 from rtezoo.models.classifiers.features import SIMILARITIES, FeatureOptions, Features, extract
 from rtezoo.models.protocols import Labelled
 from rtezoo.threads import parallel_map
 
 SIMILARITY_SPREAD = 0.3  # About that of a common indicator, so that one step size suits both.
 _EM_ROUNDS = 3
-_PAIRS_AT_ONCE = 2048
-_PAIRS_IN_MEMORY = 20_000  # The patterns of more pairs are extracted again to be named.
+_BATCH_CHARACTERS, _PAIR_CHARACTERS = 250_000, 16  # Some 2,000 pairs of sentences.
+_BATCHES_IN_MEMORY = 10  # The patterns of more are extracted again to be named.
 
 
 class Design(NamedTuple):
@@ -95,11 +96,15 @@ def in_batches(function: Callable[..., Features], pairs: Labelled) -> Iterator[F
     """Runs eagerly: on some thousands of pairs, tracing would take longer than the work."""
     texts = tf.constant(pairs.texts, tf.string)
 
-    def call(start: int) -> Features:
-        rows = slice(start, start + _PAIRS_AT_ONCE)
+    def call(rows: slice) -> Features:
         return function(tf.gather(texts, pairs.first[rows]), tf.gather(texts, pairs.second[rows]))
 
-    return parallel_map(call, range(0, len(pairs.first), _PAIRS_AT_ONCE))
+    return parallel_map(call, _batch_rows(pairs))
+
+
+def _batch_rows(pairs: Labelled) -> list[slice]:
+    sizes = np.fromiter(map(len, pairs.texts), int)
+    return chunks(sizes[pairs.first] + sizes[pairs.second] + _PAIR_CHARACTERS, _BATCH_CHARACTERS)
 
 
 def design_matrix(train: Labelled, options: FeatureOptions, min_count: int, most: int) -> Design:
@@ -108,12 +113,13 @@ def design_matrix(train: Labelled, options: FeatureOptions, min_count: int, most
     Most patterns occur once, so they are counted by 63-bit hash and only the kept ones are named.
     """
     found = functools.partial(in_batches, functools.partial(extract, options=options), train)
-    held = list(found()) if len(train.targets) <= _PAIRS_IN_MEMORY else None
+    parts = _batch_rows(train)
+    held = list(found()) if len(parts) <= _BATCHES_IN_MEMORY else None
     similarities, hashes, rows = [], [], []
-    for number, batch in enumerate(held or found()):
+    for part, batch in zip(parts, held or found(), strict=True):
         similarities.append(batch.similarities.numpy())
         hashes.append(tf.strings.to_hash_bucket_fast(batch.patterns, 2**63 - 1).numpy())
-        rows.append(batch.rows.numpy() + number * _PAIRS_AT_ONCE)
+        rows.append(batch.rows.numpy() + part.start)
     _, column, counts = (part.numpy() for part in tf.unique_with_counts(np.concatenate(hashes)))
     indicators = sparse.csc_array(
         (np.ones(len(column), np.float32), (np.concatenate(rows), column)),
