@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from tests.data.test_candidates import beir
+from tests.data.ranking.test_candidates import beir
 
 import rtezoo
 from rtezoo import tasks
