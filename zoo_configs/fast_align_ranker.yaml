@@ -1,6 +1,6 @@
 task: ranking
 summary: Aligns question and answer as fast_align does
-builder: rtezoo.models.classifiers.fast_align:FastAlignRanker
+builder: rtezoo.models.rankers.fast_align:FastAlignRanker
 options:
   fused: 192
   filters: 384

@@ -7,6 +7,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from rtezoo.ops.products import affine
+
 
 class Layer(keras.layers.Layer):
     """A layer that makes its weights in its constructor."""
@@ -16,16 +18,15 @@ class Layer(keras.layers.Layer):
         self.built = True
 
 
-def affine(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
-    """Returns x W + b, as two ops that `ensure_shape` keeps apart.
-
-    Fused, they would be compiled anew for each number of rows, at about a millisecond a time.
-    """
-    product = x @ kernel
-    return tf.nn.bias_add(tf.ensure_shape(product, product.shape), bias)
-
-
 class Dense(keras.layers.Dense):
+    """Also takes `Sequences`, `Words` or `Shared` vectors, and then returns the same kind."""
+
+    def __call__(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        apply = super().__call__
+        if hasattr(inputs, "map"):
+            return inputs.map(lambda rows: apply(rows, *args, **kwargs))
+        return apply(inputs, *args, **kwargs)
+
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
         outputs = affine(inputs, self.kernel, self.bias) if self.use_bias else inputs @ self.kernel
         return self.activation(outputs)

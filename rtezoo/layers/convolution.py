@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import tensorflow as tf
 
-from rtezoo.layers.base import Layer, affine
+from rtezoo.layers.base import Layer
 from rtezoo.layers.pooling import maximum
+from rtezoo.ops import winograd
 from rtezoo.ops.sequences import Sequences, Words
 
-_WORTH_PAIRING = 160  # Tokens at which the products saved pay for mixing a kernel's parts.
+_WORTH_WINOGRAD = 160  # Tokens at which the products saved pay for mixing a kernel's parts.
 
 
 class Convolution(Layer):
@@ -39,18 +40,6 @@ class Convolution(Layer):
         )
         return tokens.like(tf.nn.relu(tf.nn.bias_add(left + middle + right, self.bias)))
 
-    def two_outputs(
-        self, x_0: tf.Tensor, x_1: tf.Tensor, x_2: tf.Tensor, x_3: tf.Tensor
-    ) -> tuple[tf.Tensor, tf.Tensor]:
-        """Returns y_1 and y_2 from four products, not six: Winograd's F(2, 3)."""
-        w_0, w_1, w_2 = tf.split(self.kernel, 3, axis=1)
-        common = affine(x_1 + x_2, (w_0 + w_1 + w_2) / 2, self.bias)
-        opposed = (x_2 - x_1) @ ((w_0 - w_1 + w_2) / 2)
-        return (
-            tf.nn.relu((x_0 - x_2) @ w_0 + common + opposed),
-            tf.nn.relu((x_3 - x_1) @ w_2 + common - opposed),
-        )
-
 
 def stacked(levels: Sequence[Convolution], states: Sequences) -> Iterator[Sequences]:
     """Yields each level's output, which the next one reads."""
@@ -66,25 +55,14 @@ def maxima(levels: Sequence[Convolution], states: Sequences, training: bool) -> 
 
     if training:  # A branch's gradient takes seconds to trace, and would gain a step only 5%.
         return plainly()
-    is_large = tf.shape(states.values)[0] > _WORTH_PAIRING
-    found = tf.cond(is_large, lambda: _maxima_in_pairs(levels, states), plainly)
+    is_large = tf.shape(states.values)[0] > _WORTH_WINOGRAD
+    weights = [(level.kernel, level.bias) for level in levels]
+    found = tf.cond(is_large, lambda: winograd.stacked_maxima(weights, states), plainly)
     return tf.nest.flatten(found)  # `cond` unwraps a list of one.
 
 
-def _maxima_in_pairs(levels: Sequence[Convolution], states: Sequences) -> list[tf.Tensor]:
-    """Keeps tokens 2n and 2n + 1 in a row of `even` and of `odd`. A missing one is zeros."""
-    pairs = Sequences(states.starts, (states.lengths + 1) // 2)
-    position = 2 * pairs.positions
-    place, left = pairs.spread(states.starts) + position, pairs.spread(states.lengths) - position
-    has_before, has_odd, has_after = (
-        tf.cast(mask, states.values.dtype)[:, None] for mask in (position > 0, left > 1, left > 2)
-    )
-    even = tf.gather(states.values, place)
-    odd = tf.gather(states.values, tf.where(left > 1, place + 1, place)) * has_odd
-    found = []
-    for level in levels:
-        before, after = tf.roll(odd, 1, axis=0) * has_before, tf.roll(even, -1, axis=0) * has_after
-        even, odd = level.two_outputs(before, even, odd, after)
-        odd *= has_odd
-        found.append(maximum(pairs.like(tf.maximum(even, odd))))  # No output is under zero.
-    return found
+def max_pooled(reader: Layer, states: Sequences, training: bool) -> tf.Tensor:
+    """Returns max_t reader(states)_t, for a convolution or a recurrent layer."""
+    if isinstance(reader, Convolution):
+        return maxima([reader], states, training)[0]
+    return maximum(reader(Words.of(states), training=training))

@@ -27,15 +27,13 @@ def nearest(words: Words, questions: Sequences, answers: Sequences) -> tf.Tensor
     Both hold rows of `words.table`. To bound the work, tokens after the first 64 get 0.
     """
     is_early = questions.positions < _NEAR_TOKENS
-    early, unit = (
-        questions.keep(is_early),
-        tf.math.l2_normalize(tf.cast(words.table, tf.float32), 1),
-    )
-    asked, place = tf.unique(early.values)
-    cosines = tf.matmul(tf.gather(unit, asked), unit, transpose_b=True)
-    rivals = answers.take(early.rows)
-    found = tf.gather_nd(cosines, tf.stack([rivals.spread(place), rivals.values], axis=1))
-    best = tf.math.segment_max(found, rivals.rows)
+    early = questions.keep(is_early)
+    unit = tf.math.l2_normalize(tf.cast(words.table, tf.float32), 1)
+    distinct, place = tf.unique(early.values)
+    cosines = tf.matmul(tf.gather(unit, distinct), unit, transpose_b=True)
+    candidates = answers.take(early.rows)
+    found = tf.gather_nd(cosines, tf.stack([candidates.spread(place), candidates.values], axis=1))
+    best = tf.math.segment_max(found, candidates.rows)
     return tf.scatter_nd(tf.where(is_early), best, tf.shape(is_early, tf.int64))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 from rtezoo.layers.base import Layer, dense
-from rtezoo.ops.sequences import Sequences, softmax
+from rtezoo.ops.sequences import Sequences, softmax, stable_exp
 
 
 def mean(states: Sequences) -> tf.Tensor:
@@ -21,12 +21,11 @@ def maximum(states: Sequences) -> tf.Tensor:
 
 def weighted(states: Sequences, scores: tf.Tensor) -> tf.Tensor:
     """Returns Σ_t softmax(scores)_t y_t, for one score per token, or per token and feature."""
-    largest = tf.stop_gradient(maximum(states.like(scores)))
-    weights = tf.exp(scores - states.spread(largest))
+    weights = stable_exp(scores, states.rows)
     return states.like(weights * states.values).total() / states.like(weights).total()
 
 
-def winners(states: Sequences) -> tf.Tensor:
+def argmax_shares(states: Sequences) -> tf.Tensor:
     """Returns each token's share of the features that `maximum` takes; a tie is split."""
     wins = states.like(tf.cast(states.values == states.spread(maximum(states)), tf.float32))
     return tf.reduce_mean(wins.values / states.spread(wins.total()), axis=1)
@@ -54,7 +53,7 @@ class MaxPool(Pool):
         return maximum(states)
 
     def shares(self, states: Sequences) -> tf.Tensor:
-        return winners(states)
+        return argmax_shares(states)
 
 
 class LastPool(Pool):
@@ -96,6 +95,11 @@ class AttentionPool(Pool):
     def shares(self, states: Sequences, query: tf.Tensor | None = None) -> tf.Tensor:
         scores = self.scores(states, mean(states) if query is None else query)
         return tf.reduce_mean(softmax(scores, states.rows), axis=1)
+
+    def attend(self, states: Sequences, query: tf.Tensor) -> tuple[tf.Tensor, Sequences]:
+        """Returns the vectors, and the weight of each state."""
+        scores = self.scores(states, query)
+        return weighted(states, scores), states.like(softmax(scores, states.rows))
 
     def scores(self, states: Sequences, query: tf.Tensor) -> tf.Tensor:
         return self.w(tf.tanh(self.w_y(states.values) + states.spread(self.w_h(query))))

@@ -10,10 +10,11 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from rtezoo.layers.base import Layer, affine
+from rtezoo.layers.base import Layer
 from rtezoo.ops.cells import GRUCell, Kernel, LSTMCell
 from rtezoo.ops.loops import Tensors
 from rtezoo.ops.paths import current_path
+from rtezoo.ops.products import affine
 from rtezoo.ops.scan import Cell, Packing, scan
 from rtezoo.ops.sequences import Sequences, Words
 
@@ -130,9 +131,9 @@ class Bidirectional(Layer):
         self.backward = kind(inputs, units, reverse=True)
 
     @property
-    def halves(self) -> tuple[Any, Any]:
+    def directions(self) -> tuple[Any, Any]:
         return self.forward, self.backward
 
-    def call(self, words: Words, training: bool = False, **steering: Any) -> Sequences:
-        halves = [half(words, training=training, **steering).values for half in self.halves]
-        return words.tokens.like(tf.concat(halves, axis=1))
+    def call(self, words: Any, training: bool = False) -> Sequences:
+        states = [direction(words, training=training).values for direction in self.directions]
+        return words.tokens.like(tf.concat(states, axis=1))

@@ -5,13 +5,14 @@ Importing this package lets `keras.saving.load_model` open any of them.
 
 from rtezoo.models.base import PairModel, Spec
 from rtezoo.models.classifiers.siamese import SiameseModel, SiameseOptions
-from rtezoo.models.rankers.base import Ranker, RankerOptions
+from rtezoo.models.rankers.base import Ranker, RankerOptions, RankerOutput
 from rtezoo.models.words import WordModel, WordOptions
 
 __all__ = [
     "PairModel",
     "Ranker",
     "RankerOptions",
+    "RankerOutput",
     "SiameseModel",
     "SiameseOptions",
     "Spec",

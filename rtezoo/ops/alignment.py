@@ -3,6 +3,7 @@
 import tensorflow as tf
 
 from rtezoo.ops.loops import Tensors, loop
+from rtezoo.ops.products import batch_matmul
 from rtezoo.ops.sequences import Sequences
 
 # Pairs are padded in groups, by the class of each side's length, so that a long sentence cannot
@@ -27,10 +28,10 @@ def align(states: Sequences, scale: tf.Tensor, training: bool = False) -> Sequen
         sides = (tf.unstack(tf.gather(x, pairs, axis=1), 2) for x in (starts, lengths))
         places, masks = zip(*map(_padded_places, *sides), strict=True)
         first, second = (tf.gather(states.values, place) for place in places)
-        scores = scale * _products(first, second, adj_y=True)
+        scores = scale * batch_matmul(first, second, adj_y=True)
         reads = (
-            _products(_softmax(scores, masks[1][:, None], axis=2), second),
-            _products(_softmax(scores, masks[0][..., None], axis=1), first, adj_x=True),
+            batch_matmul(_softmax(scores, masks[1][:, None], axis=2), second),
+            batch_matmul(_softmax(scores, masks[0][..., None], axis=1), first, adj_x=True),
         )
         real = tf.where(_flat(masks))[:, 0]
         return [], [tf.gather(_flat(reads), real), tf.gather(_flat(places), real)]
@@ -44,13 +45,6 @@ def _padded_places(starts: tf.Tensor, lengths: tf.Tensor) -> tuple[tf.Tensor, tf
     positions = tf.range(tf.maximum(tf.reduce_max(lengths), 1))
     mask = positions < lengths[:, None]
     return starts[:, None] + tf.where(mask, positions, 0), mask
-
-
-def _products(x: tf.Tensor, y: tf.Tensor, **transposes: bool) -> tf.Tensor:
-    """`tf.matmul` would compile a kernel for each new shape, which takes longer than one pair."""
-    if x.dtype != tf.float32:  # V3 lacks float16 on a CPU.
-        return tf.raw_ops.BatchMatMulV2(x=x, y=y, **transposes)
-    return tf.raw_ops.BatchMatMulV3(x=x, y=y, Tout=x.dtype, **transposes)
 
 
 def _softmax(scores: tf.Tensor, mask: tf.Tensor, axis: int) -> tf.Tensor:

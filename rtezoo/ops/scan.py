@@ -15,7 +15,7 @@ from rtezoo.ops.loops import Record, Tensors, loop
 from rtezoo.ops.sequences import Sequences, Words, sum_by
 
 
-class Back(NamedTuple):
+class StepGradients(NamedTuple):
     """The derivative of one step.
 
     Attributes:
@@ -40,7 +40,7 @@ class Cell(Protocol):
     def step(self, x: tf.Tensor, state: Tensors) -> tuple[Tensors, Tensors]:
         """Returns the next state, and what `step_back` needs."""
 
-    def step_back(self, d_state: Tensors, saved: Tensors) -> Back:
+    def step_back(self, d_state: Tensors, saved: Tensors) -> StepGradients:
         """Takes the gradient of the next state back through one step."""
 
     def weight_gradients(self, d_x: tf.Tensor, terms: Tensors) -> Tensors:
@@ -139,7 +139,7 @@ def _backward(
     initial: Tensors,
     saved: Sequence[Record],
     d_outputs: Tensors,
-) -> Back:
+) -> StepGradients:
     """Returns the derivative of all steps: their rows joined, and their sums added up."""
     tokens, parts = packing.by_step(tf.range(tf.size(packing.slots))), len(initial)
     d_outputs = [tf.convert_to_tensor(d) for d in d_outputs]  # A gather sends IndexedSlices.
@@ -159,7 +159,7 @@ def _backward(
     carried, records = loop(step, nothing, tf.size(packing.sizes), backwards=True)
     d_x, *terms = (record.joined() for record in records)
     rank = tf.math.invert_permutation(packing.order)
-    return Back(d_x, [tf.gather(d, rank) for d in carried[:parts]], terms, carried[parts:])
+    return StepGradients(d_x, [tf.gather(d, rank) for d in carried[:parts]], terms, carried[parts:])
 
 
 def _grown(matrix: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:

@@ -1,12 +1,13 @@
 """Batches of sentences, laid end to end, so that no work or memory goes to padding."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
 
 class Sequences(NamedTuple):
-    """One value per token for a batch of sentences.
+    """One value per token for a batch of sentences. `+`, `-` and `*` work token by token.
 
     Attributes:
         values: `(tokens, ...)`: the first sentence's tokens, then the second's, and so on.
@@ -41,6 +42,23 @@ class Sequences(NamedTuple):
         """Returns the same sentences with other values."""
         return Sequences(values, self.lengths)
 
+    def map(self, function: Callable[[tf.Tensor], tf.Tensor]) -> "Sequences":
+        """Applies a function that treats each token by itself."""
+        return self.like(function(self.values))
+
+    def __add__(self, other: "Sequences | Words") -> "Sequences":  # type: ignore[override]
+        return self.like(self.values + other.expanded().values)
+
+    def __sub__(self, other: "Sequences | Words") -> "Sequences":
+        return self.like(self.values - other.expanded().values)
+
+    def __mul__(self, other: "Sequences | Words") -> "Sequences":  # type: ignore[override]
+        return self.like(self.values * other.expanded().values)
+
+    def expanded(self) -> "Sequences":
+        """Returns one value per token, as it already holds."""
+        return self
+
     def spread(self, per_sentence: tf.Tensor) -> tf.Tensor:
         """Repeats one value per sentence for each of its tokens."""
         return tf.gather(per_sentence, self.rows)
@@ -57,6 +75,10 @@ class Sequences(NamedTuple):
     def reversed(self) -> "Sequences":
         """Reverses each sentence."""
         return self.like(tf.gather(self.values, self.spread(self.ends) - 1 - self.positions))
+
+    def without_first(self) -> "Sequences":
+        """Drops each sentence's first token."""
+        return self.spans(self.starts + 1, self.lengths - 1)
 
     def doubled(self) -> "Sequences":
         """Follows each sentence with a copy of itself."""
@@ -116,6 +138,10 @@ class Words(NamedTuple):
     def like(self, table: tf.Tensor) -> "Words":
         return Words(table, self.tokens)
 
+    def map(self, function: Callable[[tf.Tensor], tf.Tensor]) -> "Words":
+        """Applies a function that treats each word by itself."""
+        return self.like(function(self.table))
+
     def compact(self) -> "Words":
         """Drops the rows of the table that no token refers to."""
         used, index = tf.unique(self.tokens.values)
@@ -125,45 +151,25 @@ class Words(NamedTuple):
         """Returns the sentences numbered `rows`, with only their own words."""
         return Words(self.table, self.tokens.take(rows)).compact()
 
-    def marked(self, mask: tf.Tensor, mark: tf.Tensor) -> "Words":
-        """Adds `mark`, `(1, width)`, to the vector of each token where `mask` is true."""
-        rows = self.tokens.values + tf.cast(mask, tf.int32) * tf.shape(self.table)[0]
-        return Words(
-            tf.concat([self.table, self.table + mark], 0),
-            self.tokens.like(rows),
-        )
-
-    def by_owner(self, owners: tf.Tensor) -> "GroupedTokens":
-        """Lets only sentences with the same owner share a word."""
-        count = tf.shape(self.table, tf.int64)[0]
-        owner, word = (
-            tf.cast(x, tf.int64) for x in (self.tokens.spread(owners), self.tokens.values)
-        )
-        keys, index = tf.unique(owner * count + word)
-        return GroupedTokens(
-            self.tokens.like(index), *(tf.cast(x, tf.int32) for x in (keys % count, keys // count))
-        )
+    def prepend(self, vector: tf.Tensor) -> "Words":
+        """Puts a new word, `(1, width)`, before each sentence."""
+        tokens = self.tokens.prepend(tf.shape(self.table)[0])
+        return Words(tf.concat([self.table, vector], 0), tokens).compact()
 
     def expanded(self) -> Sequences:
         """Returns one vector per token."""
         return self.tokens.like(tf.gather(self.table, self.tokens.values))
 
 
-class GroupedTokens(NamedTuple):
-    """Sentences as references to entries, one for each distinct word of each owner.
+class _Repeated(Sequences):
+    """Sentences of which some recur, where `map` does the work of a recurring one once."""
 
-    Attributes:
-        tokens: Each token's entry.
-        word, owner: Each entry's row of the table of words, and its owner's number.
-    """
+    distinct: Words | None = None  # Keras drops it when it rebuilds a layer's arguments.
 
-    tokens: Sequences
-    word: tf.Tensor
-    owner: tf.Tensor
-
-    def dots(self, words: tf.Tensor, owners: tf.Tensor) -> tf.Tensor:
-        """Returns each entry's product of its word's and its owner's vector, `(entries, 1)`."""
-        return dots(tf.gather(words, self.word), tf.gather(owners, self.owner))
+    def map(self, function: Callable[[tf.Tensor], tf.Tensor]) -> Sequences:
+        if self.distinct is None:
+            return super().map(function)
+        return self.distinct.map(function).expanded()
 
 
 class Pairs(NamedTuple):
@@ -187,9 +193,35 @@ class Pairs(NamedTuple):
     def swapped(self) -> "Pairs":
         return Pairs(self.sentences, self.second, self.first)
 
-    def sides(self) -> tuple[Sequences, Sequences]:
-        """Returns the first and the second sentences, one per pair."""
-        return self.sentences.take(self.first), self.sentences.take(self.second)
+    def sides(self, encoded: Any = None) -> tuple[Any, Any]:
+        """Returns the first and the second sentences, one per pair.
+
+        They are ids, or rows of `encoded`: vectors, `Sequences` or `Words` made of `sentences`.
+        """
+        encoded = self.sentences if encoded is None else encoded
+        return take(encoded, self.first), take(encoded, self.second)
+
+    def stacked(self, states: Sequences) -> Sequences:
+        """Returns the `states` of every pair's first sentence, and then of every pair's second."""
+        table, tokens = Words.of(states)
+        distinct = Words(table, tokens.take(tf.concat([self.first, self.second], 0)))
+        repeated = _Repeated(*distinct.expanded())
+        repeated.distinct = distinct
+        return repeated
+
+    def shared_tokens(self) -> tuple[tf.Tensor, tf.Tensor]:
+        """Marks each side's tokens whose word is also in the other sentence of their pair."""
+        in_second, in_first = occurrences(*self.sides())
+        return in_second > 0, in_first > 0
+
+
+def take(batch: Any, rows: tf.Tensor) -> Any:
+    """Returns the sentences numbered `rows` of a tensor, `Sequences`, `Words` or a list of such."""
+    if isinstance(batch, Sequences | Words):
+        return batch.take(rows)
+    if isinstance(batch, list | tuple):
+        return [take(part, rows) for part in batch]
+    return tf.gather(batch, rows)
 
 
 def dots(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
@@ -197,10 +229,14 @@ def dots(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
     return tf.reduce_sum(a * b, axis=1, keepdims=True)
 
 
+def stable_exp(scores: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
+    """Returns exp(scores) over its sentence's largest, which cannot overflow; `rows` is sorted."""
+    return tf.exp(scores - tf.gather(tf.stop_gradient(tf.math.segment_max(scores, rows)), rows))
+
+
 def softmax(scores: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
     """Normalises `scores`, `(tokens, ...)`, within each sentence; `rows` is sorted."""
-    largest = tf.stop_gradient(tf.math.segment_max(scores, rows))
-    weights = tf.exp(scores - tf.gather(largest, rows))
+    weights = stable_exp(scores, rows)
     return weights / tf.gather(tf.math.segment_sum(weights, rows), rows)
 
 
@@ -208,12 +244,6 @@ def sum_by(values: tf.Tensor, index: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
     """Equals `unsorted_segment_sum`, which on a CPU is several times slower than sorting first."""
     negated, order = tf.math.top_k(-index, tf.size(index))
     return tf.sparse.segment_sum(values, order, -negated, num_segments=size)
-
-
-def shared_tokens(first: Sequences, second: Sequences) -> tuple[tf.Tensor, tf.Tensor]:
-    """Marks each side's ids that also occur in the same row of the other side."""
-    in_second, in_first = occurrences(first, second)
-    return in_second > 0, in_first > 0
 
 
 def occurrences(first: Sequences, second: Sequences) -> tuple[tf.Tensor, tf.Tensor]:

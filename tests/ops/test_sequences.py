@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from rtezoo.layers import pooling
 from rtezoo.ops.scan import Packing
-from rtezoo.ops.sequences import Sequences, shared_tokens, softmax, sum_by
+from rtezoo.ops.sequences import Pairs, Sequences, softmax, sum_by
 
 sentence = st.lists(st.integers(0, 9), min_size=1, max_size=6)
 batches = st.lists(sentence, min_size=1, max_size=5)
@@ -30,13 +30,14 @@ def test_rearrangements_equal_their_list_forms(rows):
     assert nested(batch.doubled()) == [row * 2 for row in rows]
     assert nested(batch.take([len(rows) - 1, 0, 0])) == [rows[-1], rows[0], rows[0]]
     assert nested(batch.prepend(-1)) == [[-1, *row] for row in rows]
+    assert nested(batch.without_first()) == [row[1:] for row in rows]
     assert nested(kept) == evens
     assert nested(kept.prepend(-1, kept.lengths == 0)) == [row or [-1] for row in evens]
 
 
 @given(st.lists(st.tuples(sentence, sentence), min_size=1, max_size=4))
 def test_shared_tokens_are_found_within_a_pair_only(pairs):
-    first, second = shared_tokens(*(flat(side) for side in zip(*pairs, strict=True)))
+    first, second = Pairs.of(*map(flat, zip(*pairs, strict=True))).shared_tokens()
 
     assert first.numpy().tolist() == [word in b for a, b in pairs for word in a]
     assert second.numpy().tolist() == [word in a for a, b in pairs for word in b]

@@ -25,7 +25,8 @@ from rtezoo.layers.pooling import AttentionPool
 from rtezoo.layers.recurrent import LSTM
 from rtezoo.models.base import Spec
 from rtezoo.models.words import WordModel, WordOptions
-from rtezoo.ops.sequences import Pairs, Sequences, Words, shared_tokens
+from rtezoo.ops.sequences import Pairs, Sequences
+from rtezoo.ops.sharing import sides
 
 
 @dataclass(frozen=True)
@@ -72,53 +73,37 @@ class AttentionLSTM(WordModel):
         return Costs(Cost(12 * vector + 48 * units), Cost(32 * vector + 140 * units, cell))
 
     def network(self, batch: Pairs, training: bool = False) -> tf.Tensor:
-        premise, hypothesis = self._read(batch, training)
-        h_n = hypothesis.last()
+        y, h = self._encode(batch, training)
+        h_n = h.last()
         joint = self.w_x(h_n)
         if self.options.attention != "none":
-            query = h_n if self.options.attention == "last" else hypothesis
-            r = self.attention(premise, query, training=training)
+            r = self.attention(y, h_n if self.options.attention == "last" else h, training=training)
             joint += self.w_p(r)
             if self.w_c is not None:
                 joint += self.w_c(tf.concat([tf.abs(r - h_n), r * h_n], axis=1))
         return self.classifier(self.dropout(tf.tanh(joint), training=training))
 
     def evidence(self, batch: Pairs, tokens: Sequence[list[str]], label: int) -> Evidence | None:
-        premise, hypothesis = self._read(batch, training=False)
+        y, h = self._encode(batch, training=False)
         if self.options.attention == "word_by_word":
-            return aligned(tokens[0], tokens[1], self.attention.alignment(premise, hypothesis))
+            return aligned(tokens[0], tokens[1], self.attention.alignment(y, h))
         if self.options.attention == "last":
-            weights = self.attention.shares(premise, hypothesis.last()).numpy().tolist()
+            weights = self.attention.shares(y, h.last()).numpy().tolist()
             return aligned(tokens[0], ["(its last state)"], [weights])._replace(first=weights)
         return None
 
-    def _read(self, batch: Pairs, training: bool) -> tuple[Sequences, Sequences]:
-        """Returns the outputs at each pair's premise words and hypothesis words.
-
-        Reading on from a premise's final state equals reading the joined sequence, and lets
-        pairs share a premise that carries no marks.
-        """
-        table, rows = self._project(batch, training)
-        distinct, premise_of = tf.unique(rows.first)
-        premises = Words(table, rows.sentences).take(distinct)
-        y, ends = self.lstm.read(premises, final=True, training=training)
-
-        h, c = (tf.gather(part, premise_of) for part in ends)
-        if self.second_lstm is None:
-            lstm, start = self.lstm, (h, c)
-        else:
-            lstm, start = self.second_lstm, (tf.zeros_like(h), c)
-        delimited = rows.sentences.take(rows.second).prepend(tf.shape(table)[0])
-        hypotheses = Words(tf.concat([table, self.delimiter], 0), delimited).compact()
-        outputs, _ = lstm.read(hypotheses, start, training=training)
-        return y.take(premise_of), outputs.spans(outputs.starts + 1, outputs.lengths - 1)
-
-    def _project(self, batch: Pairs, training: bool) -> tuple[tf.Tensor, Pairs]:
-        """Returns a table of projected, perhaps marked, words, and the pairs as its rows."""
-        words = self.embedding(batch.sentences, training=training)
-        table, rows = self.projection(words.table), batch._replace(sentences=words.tokens)
-        if not self.options.mark_shared:
-            return table, rows
-        apart, is_shared = Pairs.of(*rows.sides()), tf.concat(shared_tokens(*batch.sides()), 0)
-        marked = Words(table, apart.sentences).marked(is_shared, self.mark)
-        return marked.table, apart._replace(sentences=marked.tokens)
+    def _encode(self, batch: Pairs, training: bool) -> tuple[Sequences, Sequences]:
+        """Returns the y_j and the h_t."""
+        x = self.projection(self.embedding(batch.sentences, training=training))
+        premise, hypothesis = sides(x, batch)
+        if self.options.mark_shared:
+            shared = batch.shared_tokens()
+            premise = premise.marked(shared[0], self.mark)
+            hypothesis = hypothesis.marked(shared[1], self.mark)
+        y, (h_0, c_0) = premise.encoded(self.lstm.read, final=True, training=training).expanded()
+        lstm = self.lstm  # Going on from the premise's final state, it reads the joined sequence.
+        if self.second_lstm is not None:
+            lstm, h_0 = self.second_lstm, tf.zeros_like(h_0)
+        delimited = hypothesis.expanded().prepend(self.delimiter)
+        h, _ = lstm.read(delimited, (h_0, c_0), training=training)
+        return y, h.without_first()

@@ -22,14 +22,12 @@ from rtezoo.config import option
 from rtezoo.costs import Cost, Costs
 from rtezoo.evidence import Evidence, aligned
 from rtezoo.layers.base import Layer, dense
-from rtezoo.layers.convolution import Convolution, maxima
-from rtezoo.layers.pooling import maximum
+from rtezoo.layers.convolution import Convolution, max_pooled
 from rtezoo.layers.recurrent import LSTM, Bidirectional
 from rtezoo.models.base import Spec
-from rtezoo.models.rankers.base import Ranker, RankerOptions, Reading
 from rtezoo.models.words import WordModel, WordOptions
 from rtezoo.ops.alignment import align
-from rtezoo.ops.sequences import Pairs, Sequences, Words, shared_tokens
+from rtezoo.ops.sequences import Pairs, Sequences, Words
 
 
 @dataclass(frozen=True)
@@ -43,11 +41,6 @@ class AlignOptions(WordOptions):
     hidden: int = option(300, "Size of the last hidden layer.", least=1)
     towers: int = option(1, "Networks that learn apart, and whose outputs are averaged.", least=1)
     dropout: float = option(0.0, "Dropout before and after the last hidden layer.", below=1)
-
-
-@dataclass(frozen=True)
-class AlignRankerOptions(AlignOptions, RankerOptions):
-    pass
 
 
 class Tower(Layer):
@@ -69,42 +62,29 @@ class Tower(Layer):
         self.hidden = dense(4 * self.composer.width, options.hidden, "relu")
         self.dropout = keras.layers.Dropout(options.dropout)
 
-    def call(self, words: Words, batch: Pairs, training: bool = False) -> tf.Tensor:
-        states = self.encode(words, batch, training)
-        y = states.expanded()
-        a = align(y, tf.exp(self.log_tau), training).values
-        f = tf.cast(tf.concat(shared_tokens(*batch.sides()), 0), tf.int32)
-        m = tf.nn.relu(
-            states.like(self.w_y(states.table)).expanded().values
-            + self.w_d(y.values - a)
-            + self.w_p(y.values * a)
-            + tf.one_hot(f, 2, dtype=a.dtype) @ self.b_f
-        )
-        u, v = tf.split(self.compose(y.like(m), training), 2)
+    def call(self, x: Words, batch: Pairs, training: bool = False) -> tf.Tensor:
+        y = self.encode(x, batch, training)
+        a = align(y, tf.exp(self.log_tau), training)
+        f = tf.cast(tf.concat(batch.shared_tokens(), 0), tf.int32)
+        b_f = y.like(tf.one_hot(f, 2, dtype=self.compute_dtype) @ self.b_f)
+        m = (self.w_y(y) + self.w_d(y - a) + self.w_p(y * a) + b_f).map(tf.nn.relu)
+        u, v = tf.split(max_pooled(self.composer, m, training), 2)
         compared = self.dropout(tf.concat([u, v, tf.abs(u - v), u * v], 1), training=training)
         return self.dropout(self.hidden(compared), training=training)
 
-    def encode(self, words: Words, batch: Pairs, training: bool = False) -> Words:
-        """Returns y for every pair's first sentence, then every second. A repeat is read once."""
-        h, direct = self.lstm(words, training=training), words.like(self.w_x(words.table))
-        y = Words.of(h.like(h.values + direct.expanded().values))
-        return Words(y.table, y.tokens.take(tf.concat([batch.first, batch.second], 0)))
+    def encode(self, x: Words, batch: Pairs, training: bool = False) -> Sequences:
+        """Returns y for every pair's first sentence, and then for every pair's second."""
+        return batch.stacked(self.lstm(x, training=training) + self.w_x(x))
 
-    def compose(self, m: Sequences, training: bool) -> tf.Tensor:
-        """Returns max_i composer(m)_i for each sentence."""
-        if isinstance(self.composer, Convolution):
-            return maxima([self.composer], m, training)[0]
-        return maximum(self.composer(Words.of(m), training=training))
-
-    def alignment(self, words: Words, batch: Pairs) -> tf.Tensor:
+    def alignment(self, x: Words, batch: Pairs) -> tf.Tensor:
         """Returns, for one pair, the weights of each second token on the first sentence."""
-        y: Sequences = self.encode(words, batch).expanded()
+        y = self.encode(x, batch)
         first, second = tf.split(y.values, y.lengths, num=2)
         return tf.nn.softmax(tf.exp(self.log_tau) * second @ tf.transpose(first))
 
 
 class Towers(WordModel):
-    """The body of both models."""
+    """The body of `fast_align` and of `fast_align_ranker`."""
 
     def __init__(self, options: Any, spec: Spec) -> None:
         super().__init__(options, spec)
@@ -155,22 +135,3 @@ class FastAlign(Towers):
 
     def evidence(self, batch: Pairs, tokens: Sequence[list[str]], label: int) -> Evidence:
         return aligned(tokens[0], tokens[1], self.alignment(batch))
-
-
-class FastAlignRanker(Towers, Ranker):
-    """The answer is the first sentence: like a premise, it should hold what the other says."""
-
-    Options = AlignRankerOptions
-    also_starts_from = ("fast_align",)
-
-    def __init__(self, options: AlignRankerOptions, spec: Spec) -> None:
-        super().__init__(options, spec)
-        small = keras.initializers.RandomNormal(0, 0.01)
-        self.scorer = dense(options.towers * options.hidden, 1, bias=False, start=small)
-
-    def match(self, words: Words, batch: Pairs, training: bool) -> Reading:
-        return Reading(self.tower_outputs(self.scorer, words, batch.swapped(), training)[..., 0])
-
-    def evidence(self, batch: Pairs, tokens: Sequence[list[str]], label: int) -> Evidence:
-        weights = self.alignment(batch.swapped())
-        return aligned(tokens[1], tokens[0], weights, roles=self.fields[::-1])

@@ -70,4 +70,4 @@ class HierarchicalConvolutions(Layer):
 
     def shares(self, words: Words) -> tf.Tensor:
         z = self.levels[0](words)
-        return tf.add_n([*map(pooling.winners, (z, *stacked(self.levels[1:], z)))]) / LEVELS
+        return tf.add_n([*map(pooling.argmax_shares, (z, *stacked(self.levels[1:], z)))]) / LEVELS

@@ -18,7 +18,7 @@ from rtezoo.layers.pooling import AttentionPool, MeanPool, Pool
 from rtezoo.layers.recurrent import LSTM, Bidirectional
 from rtezoo.models.base import Spec
 from rtezoo.models.classifiers.siamese import Encoder, SiameseModel, SiameseOptions
-from rtezoo.ops.sequences import Pairs, Sequences, shared_tokens
+from rtezoo.ops.sequences import Pairs, Sequences
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class SiameseBiLSTM(SiameseModel):
 
     def network(self, batch: Pairs, training: bool = False) -> tf.Tensor:
         if self._rewrites_input:
-            batch = Pairs.of(*self._apply_input_strategies(*batch.sides()))
+            batch = self._apply_input_strategies(batch)
         return super().network(batch, training)
 
     def evidence(self, batch: Pairs, tokens: Sequence[list[str]], label: int) -> Evidence | None:
@@ -65,21 +65,24 @@ class SiameseBiLSTM(SiameseModel):
         options = self.options
         return options.differentiate or options.invert_premise or options.double != "none"
 
-    def _apply_input_strategies(
-        self, premise: Sequences, hypothesis: Sequences
-    ) -> tuple[Sequences, Sequences]:
+    def _apply_input_strategies(self, batch: Pairs) -> Pairs:
+        premise, hypothesis = batch.sides()
         if self.options.differentiate:
-            empty = self.preprocessor.vocabulary(tf.constant(EMPTY))
-            sides = zip((premise, hypothesis), shared_tokens(premise, hypothesis), strict=True)
-            rests = [side.keep(~shared) for side, shared in sides]
-            premise, hypothesis = (rest.prepend(empty, rest.lengths == 0) for rest in rests)
+            shared = batch.shared_tokens()
+            premise = self._without(premise, shared[0])
+            hypothesis = self._without(hypothesis, shared[1])
         if self.options.invert_premise:
             premise = premise.reversed()
         if self.options.double == "premise":
             premise = premise.doubled()
         if self.options.double == "hypothesis":
             hypothesis = hypothesis.doubled()
-        return premise, hypothesis
+        return Pairs.of(premise, hypothesis)
+
+    def _without(self, sentences: Sequences, deleted: tf.Tensor) -> Sequences:
+        """A sentence that loses all its words is read as an empty text is."""
+        rest = sentences.keep(~deleted)
+        return rest.prepend(self.preprocessor.vocabulary(tf.constant(EMPTY)), rest.lengths == 0)
 
 
 class InnerAttention(SiameseBiLSTM):

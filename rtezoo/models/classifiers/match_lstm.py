@@ -25,7 +25,7 @@ from rtezoo.layers.pooling import maximum
 from rtezoo.layers.recurrent import LSTM
 from rtezoo.models.base import Spec
 from rtezoo.models.words import WordModel, WordOptions
-from rtezoo.ops.sequences import Pairs, Sequences, Words
+from rtezoo.ops.sequences import Pairs, Sequences
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,8 @@ class MatchLSTM(WordModel):
         return Costs(Cost(12 * vector + 64 * units), Cost(32 * vector + 200 * units, 5 * units))
 
     def network(self, batch: Pairs, training: bool = False) -> tf.Tensor:
-        m = self.matcher(*self._encode(batch, training), training=training)
+        s, h = self._encode(batch, training)
+        m = self.matcher(s, h, training=training)
         summary = m.last() if self.options.pooling == "last" else maximum(m)
         return self.classifier(self.dropout(summary, training=training))
 
@@ -67,11 +68,12 @@ class MatchLSTM(WordModel):
 
     def _encode(self, batch: Pairs, training: bool) -> tuple[Sequences, Sequences]:
         """Returns s_0 … s_M, and the h_k."""
-        words = self.embedding(batch.sentences, training=training)
+        x = self.embedding(batch.sentences, training=training)
         if self.second_encoder is None:
-            s, h = batch._replace(sentences=self.encoder(words, training=training)).sides()
+            s, h = batch.sides(self.encoder(x, training=training))
         else:
-            premise, hypothesis = batch._replace(sentences=words.tokens).sides()
-            s = self.encoder(Words(words.table, premise), training=training)
-            h = self.second_encoder(Words(words.table, hypothesis), training=training)
-        return s.prepend(tf.zeros([self.options.units], s.values.dtype)), h
+            premise, hypothesis = batch.sides(x)
+            s = self.encoder(premise, training=training)
+            h = self.second_encoder(hypothesis, training=training)
+        s_0 = tf.zeros([self.options.units], s.values.dtype)
+        return s.prepend(s_0), h

@@ -35,6 +35,8 @@ class Encoder(Layer):
     def __init__(self, reader: keras.Layer, pool: keras.Layer) -> None:
         super().__init__()
         self.reader, self.pool, self.width = reader, pool, pool.width
+        if isinstance(reader, Bidirectional) and reader.forward.width >= _WIDE:
+            self.parallel_batches = 1  # Its directions run side by side, each on its own matrix.
 
     def call(self, words: Words, training: bool = False) -> tf.Tensor:
         return self.pool(self.reader(words, training=training))
@@ -55,11 +57,7 @@ class SiameseModel(WordModel):
     def __init__(self, options: SiameseOptions, spec: Spec) -> None:
         super().__init__(options, spec)
         self.encoder = self.make_encoder(options)
-        reader = getattr(self.encoder, "reader", None)
-        if isinstance(reader, Bidirectional) and options.units >= _WIDE:
-            self.parallel_batches = (
-                1  # Its directions run side by side, and each reads its matrix just once.
-            )
+        self.parallel_batches = getattr(self.encoder, "parallel_batches", self.parallel_batches)
         self.match_dropout = keras.layers.Dropout(options.match_dropout)
         self.hidden = dense(4 * self.encoder.width, options.hidden, options.activation)
         self.dropout = keras.layers.Dropout(options.dropout)
@@ -80,8 +78,7 @@ class SiameseModel(WordModel):
 
     def network(self, batch: Pairs, training: bool = False) -> tf.Tensor:
         words = self.embedding(batch.sentences, training=training)
-        vectors = self.encoder(words, training=training)
-        u, v = tf.gather(vectors, batch.first), tf.gather(vectors, batch.second)
+        u, v = batch.sides(self.encoder(words, training=training))
         match = self.match_dropout(tf.concat(self.match(u, v), axis=1), training=training)
         return self.classifier(self.dropout(self.hidden(match), training=training))
 

@@ -25,12 +25,12 @@ class RankerOptions(WordOptions):
     bm25: float = option(0.0, "Weight of plain BM25, which joins the score outside training.")
 
 
-class Reading(NamedTuple):
+class RankerOutput(NamedTuple):
     """What a ranker makes of each pair.
 
     Attributes:
         scores: `(parts, pairs)`: those of each part of the model that learns by itself.
-        attention: The weight of each of the answer's tokens, `(tokens,)`, if it has one.
+        attention: The weight of each of the answer's tokens, `(tokens,)`, if there is one.
         occam: `(pairs,)`: w_qpᵀ r_q, which weighs the penalty on those weights, if there is one.
     """
 
@@ -65,29 +65,29 @@ class Ranker(WordModel):
             counted = tf.constant([*map(is_content_word, self.spec.vocabulary)], tf.bool)
             self.bm25.adapt(answers, counted)
 
-    def match(self, words: Words, batch: Pairs, training: bool) -> Reading:
-        """Returns the network's reading, given the vectors of `batch.sentences`."""
+    def match(self, words: Words, batch: Pairs, training: bool) -> RankerOutput:
+        """Returns the network's output, given the vectors of `batch.sentences`."""
         raise NotImplementedError
 
-    def read(self, batch: Pairs, training: bool = False) -> Reading:
+    def read(self, batch: Pairs, training: bool = False) -> RankerOutput:
         words = self.embedding(batch.sentences, training=training)
-        reading = self.match(words, batch, training)
+        output = self.match(words, batch, training)
         questions, answers = batch.sides()
         overlap = Overlap(questions, occurrences(questions, answers)[0], answers.lengths)
-        scores = tf.cast(reading.scores, tf.float32)
+        scores = tf.cast(output.scores, tf.float32)
         if self.options.lexical:
             near = self._near(words, batch, training)
             scores += self.lexical(overlap, words.take(batch.first), near=near)
         if self.options.bm25 and not training:  # Negatives chosen by BM25 would train against it.
             scores += self.options.bm25 * self.bm25(overlap)
-        return reading._replace(scores=scores)
+        return output._replace(scores=scores)
 
     def _near(self, words: Words, batch: Pairs, training: bool) -> tf.Tensor | float:
         if not (least := self.options.near):
             return 0.0
         if training:
             words = self.embedding(batch.sentences)  # Without dropout, which blurs the cosines.
-        cosines = nearest(words, *batch._replace(sentences=words.tokens).sides())
+        cosines = nearest(words, *batch.sides(words.tokens))
         return tf.nn.relu(cosines - least) / (1 - least)
 
     def network(self, batch: Pairs, training: bool = False) -> tf.Tensor:

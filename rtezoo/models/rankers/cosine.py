@@ -6,7 +6,7 @@ gesd     s = σ(xᵀy + 1) / (1 + ‖x − y‖)
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import keras
 import tensorflow as tf
@@ -15,11 +15,15 @@ from rtezoo.config import option
 from rtezoo.costs import Cost, Costs
 from rtezoo.evidence import Evidence
 from rtezoo.layers import pooling
-from rtezoo.layers.gated import SteeredGRU
+from rtezoo.layers.gated import ConditionedGRU
 from rtezoo.layers.recurrent import Bidirectional
 from rtezoo.models.base import Spec
-from rtezoo.models.rankers.base import Ranker, RankerOptions, Reading
-from rtezoo.ops.sequences import Pairs, Sequences, Words, dots, shared_tokens
+from rtezoo.models.rankers.base import Ranker, RankerOptions, RankerOutput
+from rtezoo.ops.sequences import Pairs, Sequences, Words, dots
+from rtezoo.ops.sharing import Answers, ScaledTokens, Shared, Side
+
+EncodedAnswer = tuple[tf.Tensor, Sequences | Words | None]
+"""r_a, and any weight α_t of each of the answer's tokens."""
 
 
 @dataclass(frozen=True)
@@ -31,22 +35,15 @@ class CosineOptions(RankerOptions):
     dropout: float = option(0.0, "Dropout on the two vectors.", below=1)
 
 
-class EncodedQuestions(NamedTuple):
-    """The distinct questions' vectors r_q, and for each pair the number of its question."""
-
-    vectors: tf.Tensor
-    of: tf.Tensor
-
-
 class CosineRanker(Ranker):
-    """A subclass supplies `read_answers`."""
+    """A subclass supplies `encode_answer`."""
 
     Options = CosineOptions
     parallel_batches = 1  # Its batches are small, and its two directions already run side by side.
 
     def __init__(self, options: CosineOptions, spec: Spec) -> None:
         super().__init__(options, spec)
-        self.gru = Bidirectional(SteeredGRU, options.vector_size, options.units)
+        self.gru = Bidirectional(ConditionedGRU, options.vector_size, options.units)
         self.pool = pooling.mean if options.pooling == "mean" else pooling.maximum
         self.dropout = keras.layers.Dropout(options.dropout)
         if options.mark_shared:  # The GRU's kernel learns what to make of it.
@@ -60,30 +57,25 @@ class CosineRanker(Ranker):
         vector, width = self.options.vector_size, self.gru.width
         return Costs(Cost(24 * vector + 36 * width), Cost(48 * vector + 100 * width))
 
-    def read_answers(
-        self, words: Words, answers: tf.Tensor, asked: EncodedQuestions, training: bool
-    ) -> tuple[tf.Tensor, Sequences | None]:
-        """Returns r_a and any attention for the sentences of `words` numbered `answers`."""
+    def encode(self, words: Words | ScaledTokens, training: bool) -> tf.Tensor:
+        return self.pool(self.gru(words, training=training))
+
+    def encode_answer(self, answer: Answers, r_q: Shared, training: bool) -> EncodedAnswer:
         raise NotImplementedError
 
-    def occam_weight(self, r_q: tf.Tensor) -> tf.Tensor | None:
+    def occam_weight(self, r_q: Shared) -> tf.Tensor | None:
         return None
 
-    def match(self, words: Words, batch: Pairs, training: bool) -> Reading:
-        distinct, question_of = tf.unique(batch.first)
-        asked = EncodedQuestions(
-            self.pool(self.gru(words.take(distinct), training=training)), question_of
-        )
-        answers = batch.second
+    def match(self, words: Words, batch: Pairs, training: bool) -> RankerOutput:
+        r_q = Side(words, batch.first).encoded(self.encode, training=training)
+        answer = Answers(words, batch.second, r_q.index)
         if self.options.mark_shared:
-            apart = Words(words.table, words.tokens.take(answers))
-            words = apart.marked(shared_tokens(*batch.sides())[1], self.mark)
-            answers = tf.range(tf.size(answers))
-        r_a, attention = self.read_answers(words, answers, asked, training)
-        r_q = tf.gather(self.dropout(asked.vectors, training=training), question_of)
-        scores = self.compare(r_q, self.dropout(r_a, training=training))[:, 0]
-        n = self.occam_weight(asked.vectors)
-        return Reading(scores[None], attention, None if n is None else tf.gather(n, question_of))
+            answer = answer.marked(batch.shared_tokens()[1], self.mark)
+        r_a, alpha = self.encode_answer(answer, r_q, training)
+        x = r_q.map(self.dropout, training=training).expanded()
+        y = self.dropout(r_a, training=training)
+        attention = None if alpha is None else alpha.expanded().map(lambda column: column[:, 0])
+        return RankerOutput(self.compare(x, y)[None, :, 0], attention, self.occam_weight(r_q))
 
     def compare(self, x: tf.Tensor, y: tf.Tensor) -> tf.Tensor:
         x, y = tf.cast(x, tf.float32), tf.cast(y, tf.float32)  # A margin is finer than 16 bits.
@@ -93,7 +85,7 @@ class CosineRanker(Ranker):
 
 
 class AttentiveRanker(CosineRanker):
-    """A ranker whose `read_answers` weighs the answer's words."""
+    """A ranker whose `encode_answer` weighs the answer's words."""
 
     def attention_weights(self, batch: Pairs) -> Sequences:
         attention = self.read(batch).attention

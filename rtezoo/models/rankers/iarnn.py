@@ -15,15 +15,10 @@ import tensorflow as tf
 
 from rtezoo.config import option
 from rtezoo.layers.base import dense, unit_norm
-from rtezoo.layers.pooling import AttentionPool, weighted
+from rtezoo.layers.pooling import AttentionPool
 from rtezoo.models.base import Spec
-from rtezoo.models.rankers.cosine import (
-    AttentiveRanker,
-    CosineOptions,
-    CosineRanker,
-    EncodedQuestions,
-)
-from rtezoo.ops.sequences import Sequences, Words, softmax
+from rtezoo.models.rankers.cosine import AttentiveRanker, CosineOptions, CosineRanker, EncodedAnswer
+from rtezoo.ops.sharing import Answers, Shared, dot
 
 
 @dataclass(frozen=True)
@@ -32,12 +27,8 @@ class OccamOptions(CosineOptions):
 
 
 class GRURanker(CosineRanker):
-    def read_answers(
-        self, words: Words, answers: tf.Tensor, asked: EncodedQuestions, training: bool
-    ) -> tuple[tf.Tensor, None]:
-        distinct, answer_of = tf.unique(answers)
-        states = self.gru(words.take(distinct), training=training)
-        return tf.gather(self.pool(states), answer_of), None
+    def encode_answer(self, answer: Answers, r_q: Shared, training: bool) -> EncodedAnswer:
+        return answer.encoded(self.encode, training=training).expanded(), None
 
 
 class OARNN(AttentiveRanker):
@@ -45,17 +36,13 @@ class OARNN(AttentiveRanker):
         super().__init__(options, spec)
         self.attention = AttentionPool(self.gru.width, start=unit_norm())
 
-    def read_answers(
-        self, words: Words, answers: tf.Tensor, asked: EncodedQuestions, training: bool
-    ) -> tuple[tf.Tensor, Sequences]:
-        distinct, answer_of = tf.unique(answers)
-        states = self.gru(words.take(distinct), training=training).take(answer_of)
-        scores = self.attention.scores(states, tf.gather(asked.vectors, asked.of))
-        return weighted(states, scores), states.like(softmax(scores[:, 0], states.rows))
+    def encode_answer(self, answer: Answers, r_q: Shared, training: bool) -> EncodedAnswer:
+        h = answer.encoded(self.gru, training=training)
+        return self.attention.attend(h.expanded(), r_q.expanded())
 
 
-class WeighingRanker(AttentiveRanker):
-    """A ranker that gives each word of the answer a weight of its own, between 0 and 1."""
+class OccamRanker(AttentiveRanker):
+    """A ranker whose weights α_t, each between 0 and 1, can be penalised by their sum."""
 
     Options = OccamOptions
 
@@ -63,60 +50,47 @@ class WeighingRanker(AttentiveRanker):
         super().__init__(options, spec)
         self.w_qp = _matrix(self.gru.width, 1) if options.occam else None
 
-    def occam_weight(self, r_q: tf.Tensor) -> tf.Tensor | None:
-        return None if self.w_qp is None else self.w_qp(r_q)[:, 0]
+    def occam_weight(self, r_q: Shared) -> tf.Tensor | None:
+        return None if self.w_qp is None else self.w_qp(r_q).expanded()[:, 0]
 
 
-class IARNNWord(WeighingRanker):
+class IARNNWord(OccamRanker):
     def __init__(self, options: OccamOptions, spec: Spec) -> None:
         super().__init__(options, spec)
         self.m_qi = _matrix(self.gru.width, options.vector_size)
 
-    def read_answers(
-        self, words: Words, answers: tf.Tensor, asked: EncodedQuestions, training: bool
-    ) -> tuple[tf.Tensor, Sequences]:
-        words = words.take(answers)
-        owned = words.by_owner(asked.of)
-        alpha = tf.sigmoid(owned.dots(words.table, self.m_qi(asked.vectors)))
-        states = self.gru(words, owned=owned, scale=alpha, training=training)
-        return self.pool(states), Words(alpha[:, 0], owned.tokens).expanded()
+    def encode_answer(self, answer: Answers, r_q: Shared, training: bool) -> EncodedAnswer:
+        alpha = dot(answer, self.m_qi(r_q)).map(tf.sigmoid)
+        return self.encode(answer * alpha, training), alpha
 
 
-class IARNNContext(WeighingRanker):
+class IARNNContext(OccamRanker):
     def __init__(self, options: OccamOptions, spec: Spec) -> None:
         super().__init__(options, spec)
-        self.m_hc = [_matrix(options.vector_size, options.units) for _ in self.gru.halves]
-        self.m_qc = [_matrix(self.gru.width, options.vector_size) for _ in self.gru.halves]
+        self.m_hc = [_matrix(options.vector_size, options.units) for _ in self.gru.directions]
+        self.m_qc = [_matrix(self.gru.width, options.vector_size) for _ in self.gru.directions]
 
-    def read_answers(
-        self, words: Words, answers: tf.Tensor, asked: EncodedQuestions, training: bool
-    ) -> tuple[tf.Tensor, Sequences]:
-        words = words.take(answers)
-        owned, vectors, alphas = words.by_owner(asked.of), [], []
-        for gru, m_hc, m_qc in zip(self.gru.halves, self.m_hc, self.m_qc, strict=True):
-            offsets = owned.dots(words.table, m_qc(asked.vectors))
-            states, alpha = gru.read_in_context(words, owned, m_hc.kernel, offsets, training)
-            vectors.append(self.pool(states))
-            alphas.append(alpha.values[:, 0])
-        return tf.concat(vectors, axis=1), words.tokens.like(tf.add_n(alphas) / 2)
+    def encode_answer(self, answer: Answers, r_q: Shared, training: bool) -> EncodedAnswer:
+        (h_forward, alpha_forward), (h_backward, alpha_backward) = (
+            gru.with_attention(answer, m_hc.kernel, dot(answer, m_qc(r_q)), training)
+            for gru, m_hc, m_qc in zip(self.gru.directions, self.m_hc, self.m_qc, strict=True)
+        )
+        r_a = tf.concat([self.pool(h_forward), self.pool(h_backward)], axis=1)
+        return r_a, (alpha_forward + alpha_backward).map(lambda total: total / 2)
 
 
 class IARNNGate(CosineRanker):
     def __init__(self, options: CosineOptions, spec: Spec) -> None:
         super().__init__(options, spec)
         # Each holds one direction's M_qz and M_qf, side by side.
-        self.m_q = [_matrix(self.gru.width, 2 * options.units, 2) for _ in self.gru.halves]
+        self.m_q = [_matrix(self.gru.width, 2 * options.units, 2) for _ in self.gru.directions]
 
-    def read_answers(
-        self, words: Words, answers: tf.Tensor, asked: EncodedQuestions, training: bool
-    ) -> tuple[tf.Tensor, None]:
-        words = words.take(answers)
-        owned = words.by_owner(asked.of)
-        halves = [
-            gru(words, owned=owned, shift=m_q(asked.vectors), training=training)
-            for gru, m_q in zip(self.gru.halves, self.m_q, strict=True)
-        ]
-        return tf.concat([*map(self.pool, halves)], axis=1), None
+    def encode_answer(self, answer: Answers, r_q: Shared, training: bool) -> EncodedAnswer:
+        h_forward, h_backward = (
+            gru.with_gate_bias(answer, m_q(r_q), training)
+            for gru, m_q in zip(self.gru.directions, self.m_q, strict=True)
+        )
+        return tf.concat([self.pool(h_forward), self.pool(h_backward)], axis=1), None
 
 
 def _matrix(inputs: int, outputs: int, blocks: int = 1) -> keras.layers.Dense:

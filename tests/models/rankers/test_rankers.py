@@ -17,7 +17,7 @@ RANKERS = [name for name in rtezoo.list_models("ranking") if name != "fast_align
 
 def read_one_way(model, side, xs, r_q):
     """Returns the states and the weights α. Without r_q it is the plain GRU."""
-    gru, name = model.gru.halves[side], model.name if r_q is not None else None
+    gru, name = model.gru.directions[side], model.name if r_q is not None else None
     w_xz, w_xf, w_xh = np.split(array(gru.kernel), 3, axis=1)
     w_hz, w_hf = np.split(array(gru.gate_kernel), 2, axis=1)
     b_z, b_f, b_h = np.split(array(gru.bias), 3)
@@ -135,8 +135,10 @@ def test_each_matrix_starts_with_a_largest_singular_value_of_one():
 def test_a_question_is_encoded_once_however_many_candidates_it_has(monkeypatch):
     model, read = tiny("iarnn_gate"), []
     gru = model.gru.forward
-    call = gru.call
-    monkeypatch.setattr(gru, "call", lambda w, **k: read.append(w.tokens.lengths) or call(w, **k))
+    scan = gru._scan
+    monkeypatch.setattr(
+        gru, "_scan", lambda cell, x, *rest: read.append(x.tokens.lengths) or scan(cell, x, *rest)
+    )
 
     model({"question": ["why not"] * 3, "answer": ["a", "b", "c c c"]})
 
