@@ -11,6 +11,7 @@ import rtezoo
 from tests import support
 from tests.support import PAIRS, columns
 
+SHORT_PAIRS = [("A dog runs", "An animal"), ("Zorblax", "Zorblax sleeps in a"), ("A dog runs", "")]
 NAMES = rtezoo.list_models()
 every_model = pytest.mark.parametrize("name", NAMES)
 
@@ -34,17 +35,20 @@ def test_it_builds_with_no_other_argument(name):
 
     assert isinstance(model, keras.Model)
     assert model.task == rtezoo.registry.find(name).task
-    assert call(model, PAIRS[:2]).shape == shape(model, 2)
+    assert call(model, SHORT_PAIRS[:2]).shape == shape(model, 2)
     assert model.labels in [("entailment", "neutral", "contradiction"), ()]
 
 
 @every_model
-def test_a_pair_scores_the_same_alone_in_any_batch_and_in_any_order(name):
+@pytest.mark.parametrize(
+    "pairs", [SHORT_PAIRS, pytest.param(PAIRS, marks=pytest.mark.slow)], ids=["short", "varied"]
+)
+def test_a_pair_scores_the_same_alone_in_any_batch_and_in_any_order(name, pairs):
     model = model_of(name)
 
-    together = call(model, PAIRS).numpy()
-    alone = [call(model, [pair])[0] for pair in PAIRS]
-    backwards = call(model, PAIRS[::-1]).numpy()[::-1]
+    together = call(model, pairs).numpy()
+    alone = [call(model, [pair])[0] for pair in pairs]
+    backwards = call(model, pairs[::-1]).numpy()[::-1]
 
     assert np.ptp(together, axis=0).min() > 1e-3
     np.testing.assert_allclose(together, alone, rtol=1e-4, atol=1e-5)
@@ -78,13 +82,25 @@ def test_an_empty_batch_gives_no_rows_and_zero_gradients(name):
 def test_every_trainable_weight_gets_a_gradient(name):
     model = model_of(name)
 
-    _, found = gradients(model, PAIRS[:3])
+    _, found = gradients(model, SHORT_PAIRS)
 
     assert [
         w.path for w, g in zip(model.trainable_weights, found, strict=True) if not g.any()
     ] == []
 
 
+@every_model
+def test_keras_saves_and_loads_it(name, tmp_path):
+    model_of(name).save(tmp_path / "model.keras")
+
+    loaded = keras.saving.load_model(tmp_path / "model.keras")
+
+    np.testing.assert_array_equal(
+        call(loaded, SHORT_PAIRS[:1]), call(model_of(name), SHORT_PAIRS[:1])
+    )
+
+
+@pytest.mark.slow
 @every_model
 def test_keras_fits_it_to_32_examples_then_saves_and_loads_it(name, tmp_path):
     rows = support.sample("train", 32)
@@ -109,6 +125,7 @@ def test_keras_fits_it_to_32_examples_then_saves_and_loads_it(name, tmp_path):
     np.testing.assert_array_equal(call(loaded, rows), outputs)
 
 
+@pytest.mark.slow
 def test_moved_runs_and_their_exports_equal_the_models_in_a_fresh_process(tmp_path):
     """One test for the whole registry, since each new process spends seconds on its imports."""
     for name in NAMES:

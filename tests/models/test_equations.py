@@ -11,6 +11,8 @@ from tests.support import PAIRS, WORDS, columns, keyed_vectors, tiny
 
 NEURAL = [name for name in rtezoo.list_models("entailment") if name != "feature_lr"]
 PAPERS = [name for name in NEURAL if name != "fast_align"]
+PAPER = {"config": "paper", "vectors": keyed_vectors()}
+INFERSENT = [name for name in PAPERS if name.startswith("infersent")]  # They share a paper recipe.
 ATTENTION = [
     ("attention_lstm", {"encoding": encoding, "attention": attention})
     for encoding in ("concatenated", "conditional")
@@ -33,7 +35,8 @@ VARIANTS = [
     ("name", "options"),
     [
         *((name, {}) for name in NEURAL),
-        *((name, {"config": "paper", "vectors": keyed_vectors()}) for name in PAPERS),
+        *((name, PAPER) for name in PAPERS if name not in INFERSENT[1:]),
+        *(pytest.param(name, PAPER, marks=pytest.mark.slow) for name in INFERSENT[1:]),
         ("inner_attention", {"vocabulary": [*WORDS[2:], "cooks"], "vectors": keyed_vectors()}),
         *VARIANTS,
     ],
@@ -66,11 +69,13 @@ def logits_and_gradients(model, training):
     ],
     ids=str,
 )
-def test_the_packed_path_equals_keras_in_values_and_gradients(name, options):
+@pytest.mark.parametrize("is_traced", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_the_packed_path_equals_keras_in_values_and_gradients(name, options, is_traced):
     """Outside training no cell's own derivative is used, so the reference is pure autodiff."""
     model = tiny(name, **options)
 
-    packed = tf.function(logits_and_gradients, autograph=False)(model, training=True)
+    traced = tf.function(logits_and_gradients, autograph=False)
+    packed = (traced if is_traced else logits_and_gradients)(model, training=True)
     with use_path("keras"):
         reference = logits_and_gradients(model, training=False)
 

@@ -42,6 +42,7 @@ def test_parameter_counts_are_near_the_published_ones(name, options, ours, publi
     assert parameters(name, **options) == ours == pytest.approx(published, rel=tolerance)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted({*PAPERS} & {*rtezoo.list_models("entailment")}))
 def test_a_paper_recipe_takes_training_steps(name):
     rows = [("A dog runs", "An animal", "yes"), ("Two dogs", "A man", "no")]
