@@ -9,7 +9,6 @@ docs/speed.md has the method.
 import functools
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent import futures
 from pathlib import Path
 from typing import Any
 
@@ -22,23 +21,23 @@ from benchmarks.harness.timing import in_rounds, seconds
 
 # Nothing above may import rtezoo: each worker imports this module before its own checkout.
 
-PAIRS = {  # In an epoch, which on two cores takes under a second. Prediction gets twice as many.
+PAIRS = {  # In an epoch, which on two cores takes about a second. Prediction gets twice as many.
     "fast_align": 384,
-    "feature_lr": 10_000,
-    "inner_attention": 1024,
-    "attention_lstm": 1280,
-    "match_lstm": 1024,
-    "infersent_bilstm_max": 512,
-    "infersent_hconvnet": 1536,
-    "iarnn_gate": 1584,
-    "fast_align_ranker": 704,
+    "feature_lr": 5000,
+    "inner_attention": 768,
+    "attention_lstm": 896,
+    "match_lstm": 640,
+    "infersent_bilstm_max": 384,
+    "infersent_hconvnet": 1024,
+    "iarnn_gate": 1232,
+    "fast_align_ranker": 528,
 }
-_OTHER_PAIRS, _FEWEST_PAIRS, _DEV_UNITS, _SINGLE_CALLS = 1024, 66, 6, 40
+_OTHER_PAIRS, _FEWEST_PAIRS, _DEV_UNITS, _SINGLE_CALLS = 768, 66, 6, 40
 
 OTHER = flags.DEFINE_string("other", None, "The root of another checkout.", required=True)
 DATA = flags.DEFINE_string("data", None, "The folder of the data sets.", required=True)
 MODELS = flags.DEFINE_list("models", list(PAIRS), "Any of `rtezoo list`.")
-ROUNDS = flags.DEFINE_integer("rounds", 7, "Turns of each checkout at each job.", lower_bound=2)
+ROUNDS = flags.DEFINE_integer("rounds", 6, "Turns of each checkout at each job.", lower_bound=2)
 SHARE = flags.DEFINE_float("share", 1, "Times the usual number of pairs in a turn.", lower_bound=0)
 flags.register_validator(
     OTHER, lambda path: Path(path or "", "rtezoo/__init__.py").exists(), "It holds no rtezoo/."
@@ -69,11 +68,9 @@ def compare(model: str, work: Any, sides: Mapping[str, Remote]) -> Iterator[tupl
     def together(method: str, *arguments: Any) -> dict[str, Any]:
         """For what is not timed."""
         calls = {name: side.start(method, *arguments) for name, side in sides.items()}
-        futures.wait(calls.values())
         return {name: call.result() for name, call in calls.items()}
 
     def rates(count: int, method: str, *arguments: Any) -> Rates:
-        together(method, *arguments)  # Traces, and fills caches.
         timers = {name: functools.partial(side, method, *arguments) for name, side in sides.items()}
         times = in_rounds(timers, ROUNDS.value)
         return {name: [count / taken for taken in each] for name, each in times.items()}
@@ -82,10 +79,8 @@ def compare(model: str, work: Any, sides: Mapping[str, Remote]) -> Iterator[tupl
     dev = work.training(_DEV_UNITS)
     if model == "feature_lr":
         rows = work.rows[:count]
-        yield (
-            "train",
-            rates(len(rows), "time_fitting", model, {"train": rows, "dev": dev, "c": 0.3}),
-        )
+        together("fit", model, arguments := {"train": rows, "dev": dev, "c": 0.3})
+        yield "train", rates(len(rows), "time_fitting", model, arguments)
     else:
         epochs, rows = 1 + ROUNDS.value, work.training(count // work.unit)
         schedule = {"epochs": epochs, "patience": epochs, "min_steps": 0}
@@ -99,6 +94,7 @@ def compare(model: str, work: Any, sides: Mapping[str, Remote]) -> Iterator[tupl
         ("predict many", work.calls(2 * count, 1)),
         ("predict one", work.calls(1, _SINGLE_CALLS)),
     ):
+        together("time_predicting", calls)  # Traces, and fills caches.
         yield job, rates(sum(map(len, calls)), "time_predicting", calls)
 
 

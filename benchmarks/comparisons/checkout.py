@@ -1,5 +1,6 @@
 """One checkout of rtezoo, driven through its public API so that any version will do."""
 
+import contextlib
 import importlib
 import logging
 import os
@@ -12,6 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.harness.timing import seconds
+
+
+class _Fitted(Exception):
+    pass
 
 
 class Checkout(logging.Handler):
@@ -30,6 +35,7 @@ class Checkout(logging.Handler):
             raise ValueError(f"Expected rtezoo from {path}, but got {self.rtezoo.__file__}.")
         importlib.import_module("tensorflow").get_logger().setLevel("ERROR")
         self.turns, self.pauses = threading.Semaphore(0), queue.SimpleQueue[None]()
+        self.stops_when_fitted = False
         log = logging.getLogger("rtezoo")
         log.handlers, log.propagate = [self], False
         log.setLevel(logging.INFO)
@@ -38,6 +44,8 @@ class Checkout(logging.Handler):
         if record.getMessage().startswith("epoch "):
             self.pauses.put(None)
             self.turns.acquire()
+        elif record.getMessage().startswith("C ") and self.stops_when_fitted:
+            raise _Fitted
 
     def start_training(self, model: str, arguments: dict[str, Any]) -> None:
         """Returns after the first epoch."""
@@ -64,12 +72,20 @@ class Checkout(logging.Handler):
         self.pauses.get()
         return [epoch["pairs_per_second"] for epoch in self.run.metrics["history"][1:]]
 
+    def fit(self, model: str, arguments: dict[str, Any]) -> None:
+        """Trains a model without epochs, and keeps the run."""
+        self.stops_when_fitted = False
+        self.run = self.rtezoo.train(model, verbose=False, **arguments)
+
     def time_fitting(self, model: str, arguments: dict[str, Any]) -> float:
-        """Returns the seconds of a whole `train`, for a model without epochs, and keeps the run."""
+        """Returns the seconds of `train` until it logs its first fit. After that it would trace."""
 
         def fit() -> None:
-            self.run = self.rtezoo.train(model, verbose=False, **arguments)
+            with contextlib.suppress(_Fitted):
+                self.rtezoo.train(model, verbose=False, **arguments)
+                raise RuntimeError("The training ended without logging a fit.")
 
+        self.stops_when_fitted = True
         return seconds(fit)
 
     def time_predicting(self, calls: Sequence[Sequence[tuple[str, str]]]) -> float:
