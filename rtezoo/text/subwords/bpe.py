@@ -3,13 +3,14 @@
 import functools
 
 import tensorflow as tf
+import tensorflow_text
 import tokenizers
 
 from rtezoo.ops.sequences import Sequences
 from rtezoo.text.subwords.characters import WHITESPACE, all_characters, character_class
 from rtezoo.text.subwords.definition import require, require_steps, unsupported
-from rtezoo.text.subwords.sentencepiece import BPE, SentencePiece, never_matched
-from rtezoo.text.subwords.strings import rewrite, split_around, split_further
+from rtezoo.text.subwords.sentencepiece import bpe_model
+from rtezoo.text.subwords.strings import from_ragged, rewrite, split_around, split_further
 
 # A piece spells a visible byte of Latin-1 as itself, and the others as U+0100 and onward.
 _INVISIBLE = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
@@ -25,8 +26,8 @@ class BytePairs:
         require(pre_tokenizers[0], use_regex=True)
         require(model, continuing_subword_prefix="", end_of_word_suffix="", ignore_merges=False)
         self._adds_space = pre_tokenizers[0]["add_prefix_space"]
-        self._merge = SentencePiece(BPE, _scored_pieces(model), unknown=0)  # All bytes are known.
-        self.tables = self._merge.tables
+        self._merger = tensorflow_text.SentencepieceTokenizer(bpe_model(_scored_pieces(model)))
+        self.tables = [self._merger]
 
     def words(self, texts: tf.Tensor) -> Sequences:
         if self._adds_space:
@@ -38,7 +39,8 @@ class BytePairs:
     def pieces(self, words: tf.Tensor) -> Sequences:
         data = tf.io.decode_raw(tf.strings.reduce_join(words), tf.uint8)
         word_bytes = Sequences(tf.cast(data, tf.int32), tf.strings.length(words))
-        return self._merge(rewrite(word_bytes, lambda distinct: tf.gather(_SYMBOLS, distinct)))
+        spelled = rewrite(word_bytes, lambda distinct: tf.gather(_SYMBOLS, distinct))
+        return from_ragged(self._merger.tokenize(spelled))
 
 
 def _scored_pieces(model: dict) -> list[tuple[str, float]]:
@@ -59,7 +61,8 @@ def _scored_pieces(model: dict) -> list[tuple[str, float]]:
             raise unsupported("BPE merge", f"{a} {b}", ["merges as training leaves them"])
         scores[a + b] = -rank
     scored = {ids[piece]: (piece, score) for piece, score in scores.items()}
-    return [scored.get(i) or (never_matched(i), 0.0) for i in range(max(scored) + 1)]
+    # The other ids are filled with pieces that no word has, as it has no plain space.
+    return [scored.get(i) or (f" {i}", 0.0) for i in range(max(scored) + 1)]
 
 
 @functools.cache

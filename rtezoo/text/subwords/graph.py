@@ -12,6 +12,7 @@ from rtezoo.text.subwords.normalizers import Normalizer, normalizers
 from rtezoo.text.subwords.strings import split_further
 from rtezoo.text.subwords.unigram import Unigram
 from rtezoo.text.subwords.wordpiece import WordPiece
+from rtezoo.text.tokenizer import text_spec
 
 
 class SubwordModel(Protocol):
@@ -41,9 +42,14 @@ class GraphTokenizer:
     def __init__(self, normalizers: Sequence[Normalizer], model: SubwordModel) -> None:
         self._normalizers = normalizers
         self._model = model
+        self._traced = tf.function(self._tokenize, [text_spec()], autograph=False)
         self.tables = model.tables
 
     def __call__(self, texts: tf.Tensor) -> Sequences:
+        with tf.device("CPU"):  # A GPU would be handed the small steps between the string ops.
+            return self._traced(texts) if tf.executing_eagerly() else self._tokenize(texts)
+
+    def _tokenize(self, texts: tf.Tensor) -> Sequences:
         texts = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8")  # Mends invalid bytes.
         for normalize in self._normalizers:
             texts = normalize(texts)

@@ -1,10 +1,15 @@
-"""String ops that the tokenizers share. Each takes `(texts,)` strings of valid UTF-8."""
+"""String ops that the tokenizers share. Texts are `(texts,)` strings of valid UTF-8."""
 
 from collections.abc import Callable
 
 import tensorflow as tf
 
 from rtezoo.ops.sequences import Sequences
+
+
+def id_table(ids: dict[str, int], missing: int) -> tf.lookup.StaticHashTable:
+    keys, values = tf.constant(list(ids)), tf.constant(list(ids.values()), tf.int64)
+    return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, values), missing)
 
 
 def from_ragged(ragged: tf.RaggedTensor) -> Sequences:

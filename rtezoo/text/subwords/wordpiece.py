@@ -9,7 +9,7 @@ import tokenizers
 from rtezoo.ops.sequences import Sequences
 from rtezoo.text.subwords.characters import WHITESPACE, all_characters, character_class
 from rtezoo.text.subwords.definition import require_steps
-from rtezoo.text.subwords.strings import from_ragged, split_at_spaces
+from rtezoo.text.subwords.strings import from_ragged, id_table, split_at_spaces
 
 
 class WordPiece:
@@ -18,10 +18,7 @@ class WordPiece:
     def __init__(self, model: dict, pre_tokenizers: list[dict]) -> None:
         require_steps(model, pre_tokenizers, "BertPreTokenizer")
         vocabulary = model["vocab"]
-        entries = tf.lookup.KeyValueTensorInitializer(
-            tf.constant(list(vocabulary)), tf.constant(list(vocabulary.values()), tf.int64)
-        )
-        self.tables = [tf.lookup.StaticHashTable(entries, default_value=-1)]
+        self.tables = [id_table(vocabulary, missing=-1)]
         self._longest = model["max_input_chars_per_word"]
         self._tokenizer = tensorflow_text.WordpieceTokenizer(
             self.tables[0],
