@@ -14,7 +14,7 @@ py_library(
     data = glob([
         "rtezoo/analysis/templates/*",
         "rtezoo/data/sample/*",
-        "rtezoo/pretrained/fast_align_en/*",
+        "rtezoo/pretrained/*_en/*",
         "zoo_configs/**/*.yaml",
     ]),
     imports = ["."],

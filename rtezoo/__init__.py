@@ -1,7 +1,7 @@
-"""Compact sentence-pair models for Keras 3: build, train, combine and export them.
+"""Sentence-pair models for Keras 3: build, train, combine and export them.
 
     rtezoo.load("fast_align_en").predict([("A dog sleeps.", "A dog runs.")])
-    run = rtezoo.train("fast_align", train="pairs.csv", out="runs/a")
+    run = rtezoo.train(train="pairs.csv", out="runs/a")
     run.predict([("A dog sleeps.", "An animal rests.")])
 
 TensorFlow is imported only when a name that needs it is first used.

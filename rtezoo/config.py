@@ -14,7 +14,7 @@ from rtezoo.errors import ConfigError, suggest
 NLI_LABELS = ("entailment", "neutral", "contradiction")
 MAX_TOKENS, MAX_BYTES = 4096, 2**20  # Of one text.
 EMPTY = "<empty>"  # The one token of a text that has none. No text is ever split into it.
-TRUNCATE = f"Cut a text after {MAX_TOKENS:,} tokens, and do not refuse it."
+TRUNCATE = "Cut a text that is longer than the model reads, and do not refuse it."
 _SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -99,6 +99,7 @@ class Training(Fitting):
         "adam", "The update rule."
     )
     learning_rate: float = option(1e-3, "Learning rate of the first step.", least=1e-12)
+    warmup: float = option(0.0, "Share of all steps over which the rate first rises.", below=1)
     anneal: bool = option(False, "Lower the rate in a straight line, to zero after the last epoch.")
     decay: float = option(1.0, "Multiply the rate by this after each epoch.", least=1e-3)
     shrink: float = option(1.0, "Divide the rate by this when dev does not improve.", least=1)
@@ -114,8 +115,13 @@ class Training(Fitting):
     teacher_weight: float = option(
         0.8, "The teacher's share of the loss, where there is a label too.", most=1
     )
-    precision: Literal["float32", "mixed_bfloat16", "mixed_float16"] = option(
-        "float32", "What the training steps compute in. The run itself is always float32."
+    precision: Literal["auto", "float32", "mixed_bfloat16", "mixed_float16"] = option(
+        "float32",
+        "What the training steps compute in; auto takes bfloat16 on a processor that has it. The "
+        "run itself is always float32.",
+    )
+    score_start: bool = option(
+        False, "Score dev before training, and keep the start if it is best."
     )
     memory_gb: float = option(
         4.0, "Memory to keep within on each device, by running a step in parts.", least=1e-6
@@ -145,7 +151,12 @@ class ClassifierTraining(Training, ClassWeighting):
 class RankerTraining(Training):
     """What the gradient loop takes to train a ranker."""
 
-    margin: float = option(0.15, "By how much a right answer should outscore a wrong one.")
+    loss: Literal["hinge", "softmax", "in_batch"] = option(
+        "hinge", "With in_batch, a softmax takes in the answers of the batch's other questions."
+    )
+    margin: float = option(
+        0.15, "By how much a right answer should outscore a wrong one; a softmax's temperature."
+    )
     teacher_temperature: float = option(
         0.5, "A teacher's scores are divided by this many of their deviations.", least=0.01
     )

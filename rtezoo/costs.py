@@ -65,6 +65,29 @@ class Cost:
         return sum((other.running(lengths) for other in self.beside), total)
 
 
+class Limit(NamedTuple):
+    """The most tokens that a model reads of a pair, and of one text. It refuses more."""
+
+    pair: int = 2**30
+    text: int = 2**30
+
+    @property
+    def advice(self) -> str:
+        what, most = ("pair", self.pair) if self.pair <= self.text else ("text", self.text)
+        return (
+            f"A {what} is longer than the {most:,} tokens that this model reads, at about three "
+            "words to four tokens. Split it, or have it cut with `truncate=True`."
+        )
+
+    def exceeded(self, lengths: np.ndarray) -> np.ndarray:
+        """Marks the pairs that are too long, given `(pairs, 2)` counts of tokens."""
+        return (lengths.sum(axis=1) > self.pair) | (lengths.max(axis=1) > self.text)
+
+    def refusal(self, where: str, lengths: np.ndarray) -> DataError:
+        counts = " and ".join(f"{count:,}" for count in lengths if count)
+        return DataError(f"{where}: {self.advice} Here there are {counts}.")
+
+
 class Costs(NamedTuple):
     """What a model declares of itself. The defaults are generous, for one that declares nothing.
 
@@ -72,12 +95,14 @@ class Costs(NamedTuple):
         batch_tokens: The size of batch that it predicts fastest, if it wants small ones. It is
             then given pairs of like length together, and the size counts their padding.
         subwords: Whether its tokens are parts of words, which only its tokenizer can count.
+        limit: What it refuses, in those tokens.
     """
 
     predicting: Cost = Cost(token=40_000, cell=48, pads=True)
     training: Cost = Cost(token=120_000, cell=96, pads=True)
     batch_tokens: int = 0
     subwords: bool = False
+    limit: Limit = Limit()
 
     @classmethod
     def together(cls, members: Sequence["Costs"]) -> "Costs":
@@ -88,6 +113,7 @@ class Costs(NamedTuple):
             sum((member.training for member in rest), first.training),
             min((member.batch_tokens for member in members if member.batch_tokens), default=0),
             any(member.subwords for member in members),
+            Limit(*map(min, zip(*(member.limit for member in members), strict=True))),
         )
 
 
@@ -114,7 +140,7 @@ def runs_within(
         fitting = min(
             cost.running(lengths[start:]).searchsorted(most, "right") for cost, most in limits
         )
-        least, last = ends.searchsorted([start, start + fitting], "right")
+        least, last = ends.searchsorted([start, start + int(fitting)], "right")
         stop = int(ends[max(least, last - 1)])
         yield slice(start, stop)
         start = stop

@@ -12,6 +12,10 @@ class ConfigError(RtezooError):
     """An unknown model or option, or a value that an option cannot take."""
 
 
+class UnsupportedError(ConfigError):
+    """A checkpoint that is whole, but that rtezoo cannot run exactly as its makers do."""
+
+
 class DataError(RtezooError):
     """Text, a table or a vector file that cannot be used as it is."""
 

@@ -28,7 +28,7 @@ prepare_devices()
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30)
 hypothesis.settings.load_profile("quick")
 
-_UNCHANGING = {pretrained.FOLDER}
+_UNCHANGING = {pretrained.FOLDER / name for name in pretrained.NAMES}
 _read, _read_once = folder.read, functools.cache(folder.read)
 
 
@@ -38,9 +38,9 @@ def _shared_run(name, folders, **options):
     return run
 
 
-def _read_shared_runs_once(path, *arguments):
+def _read_shared_runs_once(path, *arguments, **options):
     """Building and tracing a model takes longer than all else that most commands do here."""
-    return (_read_once if path in _UNCHANGING else _read)(path, *arguments)
+    return (_read_once if path in _UNCHANGING else _read)(path, *arguments, **options)
 
 
 @pytest.fixture(scope="session")

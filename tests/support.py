@@ -13,8 +13,10 @@ from gensim.models import KeyedVectors
 
 import rtezoo
 from rtezoo import registry
+from rtezoo.config import Fitting
 from rtezoo.tasks.base import SAMPLE
 from rtezoo.training.loop.trainer import Trainer
+from rtezoo.training.splits import Sources, read_splits
 
 SHARED = Path(__file__).parents[2] / "shared/data"
 SMALL = {"units": 8, "hidden": 8, "vector_size": 8, "buckets": 64}
@@ -56,6 +58,11 @@ def sample(split, count=None):
         return [tuple(row) for row in csv.reader(file)][1:][:count]
 
 
+def without_transformers(task=None):
+    """The registry's other models. The transformers are checked against `transformers`."""
+    return [name for name in rtezoo.list_models(task) if "_encoder" not in name]
+
+
 def columns(pairs, fields=("premise", "hypothesis")):
     return {field: [pair[place] for pair in pairs] for place, field in enumerate(fields)}
 
@@ -80,8 +87,14 @@ def tiny(name, **options):
     model = rtezoo.build(name, **small_options(name, **options))
     random = np.random.default_rng(0)
     for weight in model.trainable_weights:
-        weight.assign(random.normal(0, 0.4, weight.shape))
+        weight.assign(random.normal(float(weight.name == "gamma"), 0.4, weight.shape))
     return model
+
+
+def splits(task, train, dev=None, test=None, data=None, **reading):
+    sources = Sources(train, dev, test, data).located(task)
+    examples = task.read(sources.train, "train", **reading)
+    return read_splits(task, examples, sources, Fitting(), **reading)
 
 
 def saved(model, path):

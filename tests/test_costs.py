@@ -36,7 +36,7 @@ def test_a_vote_costs_what_its_members_do_together():
     whole, *parts = (r.predictor.info.costs.predicting.running(LENGTHS) for r in (vote, *runs))
 
     np.testing.assert_allclose(whole, sum(parts))
-    assert Costs.together([Costs(), Costs(batch_tokens=9, subwords=True)])[2:] == (9, True)
+    assert Costs.together([Costs(), Costs(batch_tokens=9, subwords=True)])[2:4] == (9, True)
 
 
 @settings(max_examples=10)

@@ -16,13 +16,21 @@ from absl import flags
 import rtezoo
 from rtezoo import registry
 from rtezoo.cli import main
-from rtezoo.models import WordModel
+from rtezoo.models.base import NeuralModel
 from tests import support
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-WITH_EXAMPLES = ("training", "distillation", "runs", "ranking", "embeddings", "serving")
-NOT_SHORT = re.compile(r"rtezoo (serve|transfer)|--data=snli|cross-encoder/|labelled\.jsonl")
+WITH_EXAMPLES = (
+    "training",
+    "transformers",
+    "distillation",
+    "runs",
+    "ranking",
+    "embeddings",
+    "serving",
+)
+NOT_SHORT = re.compile(r"rtezoo (serve|transfer)|--data=snli|hf://|labelled\.jsonl")
 
 
 def blocks(page):
@@ -53,7 +61,7 @@ def reader(demo, tmp_path, monkeypatch):
             small[name] = entry.with_defaults({"epochs": 1, "min_steps": 0})
     small["fast_align"] = small["fast_align"].with_defaults({"composer": "convolution"})
     monkeypatch.setattr(registry, "_entries", lambda: small)
-    monkeypatch.setattr(WordModel, "parallel_batches", 1)  # Half as much to trace.
+    monkeypatch.setattr(NeuralModel, "parallel_batches", 1)  # Half as much to trace.
     monkeypatch.chdir(tmp_path)
     shutil.copytree(demo.path, "runs/demo")
     pairs = [("premise", "hypothesis", "label"), *support.sample("train", 60)]

@@ -1,4 +1,4 @@
-"""The packaged model, and what training takes from it."""
+"""The packaged models, and what training takes from them."""
 
 import json
 
@@ -19,8 +19,12 @@ def packaged():
     return rtezoo.load("fast_align_en")
 
 
+def megabytes(name):
+    return sum(file.stat().st_size for file in (pretrained.FOLDER / name).iterdir()) / 1e6
+
+
 def test_it_is_small_and_labels_the_sample_without_training(packaged):
-    assert sum(file.stat().st_size for file in pretrained.FOLDER.iterdir()) <= 20e6
+    assert megabytes(pretrained.WORDS) <= 20
     assert packaged.model.options.vector_size == pretrained.VECTOR_SIZE
     assert packaged.evaluate(sample("test"))["accuracy"] > 0.85
 
@@ -47,8 +51,10 @@ def test_a_users_run_of_the_same_name_wins(tmp_path, monkeypatch):
     assert rtezoo.load("fast_align_en").model.name == "infersent_gru"
 
 
-def test_compact_weights_give_nearly_the_same_answers(tmp_path):
-    model = tiny("fast_align", vocabulary=[*WORDS, "cooks"], vectors=keyed_vectors())
+@pytest.mark.parametrize("name", ["fast_align", "cross_encoder"])
+def test_compact_weights_give_nearly_the_same_answers(name, tmp_path):
+    given = {"vectors": keyed_vectors()} if name == "fast_align" else {}
+    model = tiny(name, vocabulary=[*WORDS, "cooks"], **given)
 
     folder.write_manifest(tmp_path, model_files.write(tmp_path, model, is_compact=True), {})
     folder.write_json(tmp_path / folder.METRICS, {})

@@ -4,6 +4,7 @@ import collections
 import functools
 import json
 import math
+import re
 import string
 
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, processors
@@ -12,7 +13,8 @@ KINDS = ("wordpiece", "unigram", "bpe")
 _TEXT = """A man is playing a guitar on the street. The woman and two children are walking in the
 park. A dog runs through the snow, and a cat is sleeping on the bed. Nobody is eating outside.
 People are not sitting there; it's raining. How do I reset my password? What does the order cost?
-It was 1000 or 2000... Die Straße ist schön. Où est le café? Это кошка. Ένας σκύλος. 一个男人在弹吉他。"""
+It was 1000 or 2000... Die Straße ist schön. Où est le café?
+Это кошка. Ένας σκύλος. 一个男人在弹吉他。"""
 _ALPHABET = sorted(set(_TEXT + _TEXT.lower() + string.printable) - set(string.whitespace))
 
 
@@ -75,8 +77,8 @@ def _bpe():
         )
         a, b = max(pairs, key=pairs.get)
         merges.append((a, b))
-        words = [f" {word} ".replace(f" {a} {b} ", f" {a}{b} ").strip() for word in words]
-    merges = list(dict.fromkeys(merges))
+        gaps = re.compile(rf"(?<!\S)({re.escape(a)}) ({re.escape(b)})(?!\S)")
+        words = [gaps.sub(r"\1\2", word) for word in words]
     pieces = dict.fromkeys([*special, *sorted(splitter.alphabet()), *map("".join, merges)])
     tokenizer = Tokenizer(models.BPE({piece: i for i, piece in enumerate(pieces)}, merges))
     tokenizer.pre_tokenizer = splitter

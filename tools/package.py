@@ -1,4 +1,4 @@
-"""Rebuilds the packaged model, fast_align_en. It needs the `teacher` extra.
+"""Rebuilds the packaged model fast_align_en.
 
     python tools/package.py --data=FOLDER --vectors=glove300.bin
 
@@ -20,9 +20,10 @@ DATA = flags.DEFINE_string("data", None, "The folder of the data sets.", require
 VECTORS = flags.DEFINE_string("vectors", None, "300-d GloVe.", required=True)
 WORK = flags.DEFINE_string("work", "runs/fast_align_en", "Where the labels and the run go.")
 
-TEACHER = "cross-encoder/nli-deberta-v3-xsmall"
+TEACHER = "hf://cross-encoder/nli-deberta-v3-xsmall"
 NEW_PAIRS = {"snli": 500_000, "multinli": 20_000}
-RECIPE = pretrained.FOLDER / "recipe.yaml"
+PACKAGED = pretrained.FOLDER / pretrained.WORDS
+RECIPE = PACKAGED / "recipe.yaml"
 
 
 def main(_: Sequence[str]) -> None:
@@ -62,12 +63,12 @@ def main(_: Sequence[str]) -> None:
 
     run = rtezoo.load(work / "run")
     run.model.options = type(run.model.options)(**vars(run.model.options) | {"truncate": False})
-    entries = model_files.write(pretrained.FOLDER, run.model, is_compact=True)
-    folder.write_manifest(pretrained.FOLDER, entries, run.record)
-    scores = {name: rtezoo.load(pretrained.FOLDER).evaluate(p) for name, p in held_out.items()}
+    entries = model_files.write(PACKAGED, run.model, is_compact=True)
+    folder.write_manifest(PACKAGED, entries, run.record)
+    scores = {name: rtezoo.loadPACKAGED.evaluate(p) for name, p in held_out.items()}
     metrics = {"dev": scores["snli dev"], "test": scores["snli test"]}
     metrics |= {"multinli_dev": scores["multinli dev"]}
-    folder.write_json(pretrained.FOLDER / folder.METRICS, run.metrics | metrics)
+    folder.write_json(PACKAGED / folder.METRICS, run.metrics | metrics)
     for name, score in scores.items():
         print(
             f"{name}: {score['accuracy']:.2%}, calibration error {score['calibration_error']:.3f}"

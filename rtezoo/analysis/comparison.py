@@ -121,7 +121,7 @@ def _measure(group: Sequence[Run], evaluation: Evaluation) -> tuple[dict[str, An
     scores = per_example.mean(axis=1).tolist()
     export = (first.path / EXPORT).rglob("*") if first.path else ()
     figures = {
-        "name": first.path.resolve().name if first.path and len(group) == 1 else first.name,
+        "name": _title(first) if len(group) == 1 else first.name,
         "model": first.name,
         "runs": [run.path and str(run.path) for run in group],
         "score": statistics.mean(scores),
@@ -134,6 +134,12 @@ def _measure(group: Sequence[Run], evaluation: Evaluation) -> tuple[dict[str, An
         "mistakes": [mistake._asdict() for mistake in evaluation.mistakes(outputs[0])],
     }
     return figures, per_example.mean(axis=0)
+
+
+def _title(run: Run) -> str:
+    if "checkpoint" in run.record:
+        return run.record["checkpoint"]["name"]
+    return run.path.resolve().name if run.path else run.name
 
 
 def _recipe(run: Run) -> str:

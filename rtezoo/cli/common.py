@@ -20,8 +20,11 @@ _COLUMNS = (
 )
 
 
-def define_run(values: flags.FlagValues, default: str | None = pretrained.NAME) -> None:
-    meaning = "A run folder that train or vote wrote, or the packaged model's name."
+RUN = f"A run folder, {' or '.join(pretrained.NAMES)}, hf://OWNER/NAME, or a Hugging Face folder."
+
+
+def define_run(values: flags.FlagValues, default: str | None = pretrained.WORDS) -> None:
+    meaning = RUN
     flags.DEFINE_multi_string("model", default, meaning, values, required=not default)
     define_truncate(values)
 

@@ -1,6 +1,6 @@
 """Write a teacher's answers beside pairs, and beside new ones, for a small model to learn from.
 
-Usage: rtezoo label --teacher=RUN|HUB_NAME --data=F --out=G [--augment=N --exclude=DEV,TEST]
+Usage: rtezoo label --teacher=RUN --data=F --out=G [--augment=N --exclude=DEV,TEST]
 
 Then train with --train=G. If it is interrupted, the same command resumes.
 """
@@ -13,8 +13,7 @@ from rtezoo.cli.startup import start_tensorflow
 
 
 def define(values: flags.FlagValues) -> None:
-    meaning = "A run, fast_align_en, or a Hugging Face cross-encoder's name or folder."
-    flags.DEFINE_string("teacher", None, meaning, values, required=True)
+    flags.DEFINE_string("teacher", None, common.RUN, values, required=True)
     meaning = "Files of training pairs, joined by commas; labels are not needed."
     flags.DEFINE_multi_string("data", None, meaning, values, required=True)
     flags.DEFINE_string("out", None, "A .jsonl, .csv or .tsv file to write.", values, required=True)
@@ -25,7 +24,7 @@ def define(values: flags.FlagValues) -> None:
     meaning = "Word vectors for --augment: a file, a gensim name or a run; else fast_align_en's."
     flags.DEFINE_string("vectors", None, meaning, values)
     flags.DEFINE_integer("seed", 0, "Decides the new pairs.", flag_values=values)
-    meaning = "Run a cross-encoder in 16 bits: faster on recent CPUs, and off by about 0.01."
+    meaning = "Run a transformer in 16 bits: faster on recent CPUs, and off by about 0.01."
     flags.DEFINE_bool("bfloat16", False, meaning, values)
     common.define_truncate(values)
     common.define_reading(values)

@@ -44,5 +44,7 @@ def _print_options(entry: registry.Entry, as_json: bool) -> None:
     rows = []
     for option in options:
         choices = f" One of: {', '.join(option['choices'])}." if option["choices"] else ""
+        if option["name"] in entry.fine_tuning:
+            choices += f" In fine-tuning: {str(entry.fine_tuning[option['name']]).lower()}."
         rows.append([option["name"], str(option["default"]).lower(), option["meaning"] + choices])
     print_table(["option", "default", "meaning"], rows)

@@ -1,10 +1,12 @@
 """The `rtezoo` command: picks a subcommand, parses its flags and reports users' mistakes."""
 
+import ast
 import importlib
 import io
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from types import ModuleType
 from typing import NoReturn
 
@@ -113,10 +115,12 @@ def _parse(name: str, values: flags.FlagValues, arguments: list[str], most: int)
 
 
 def _overview() -> str:
-    lines = [f"  {name:10}{str(_command(name).__doc__).splitlines()[0]}" for name in COMMANDS]
+    """Reads the commands' docstrings without the wait for their imports."""
+    trees = {n: ast.parse(Path(__file__).with_name(f"{n}.py").read_bytes()) for n in COMMANDS}
+    lines = [f"  {n:10}{str(ast.get_docstring(tree)).splitlines()[0]}" for n, tree in trees.items()]
     return "\n".join(
         [
-            "Train, compare and serve compact sentence-pair models.\n",
+            "Train, compare and serve sentence-pair models.\n",
             "Usage: rtezoo COMMAND [--flag=value ...]\n",
             *lines,
             "\nA command's flags: rtezoo COMMAND --help",

@@ -40,7 +40,8 @@ def define(values: flags.FlagValues) -> None:
     )
     flags.DEFINE_integer("epochs", None, "Short for --set=epochs=N.", flag_values=values)
     flags.DEFINE_integer("seed", None, "Short for --set=seed=N.", flag_values=values)
-    flags.DEFINE_string("init", None, "A run to fine-tune, or fast_align_en.", values)
+    meaning = f"What to fine-tune. {common.RUN}"
+    flags.DEFINE_string("init", None, meaning, values)
     meaning = "auto, one_device, mirrored or multi_worker. auto reads TF_CONFIG, then the GPUs."
     flags.DEFINE_string("strategy", "auto", meaning, values)
     common.define_truncate(values)

@@ -18,11 +18,10 @@ from rtezoo.formats.cells import is_blank, is_list
 from rtezoo.formats.files import format_suffix, local_path, read_lines
 from rtezoo.formats.frames import Frame, as_frame, python_values
 from rtezoo.formats.headers import Record, column_names, grid_records
-from rtezoo.formats.readers import read_file
+from rtezoo.formats.readers import TABLE_SUFFIXES, read_file
 
 _PARALLEL_NAME = re.compile(r"(?:s1|s2|labels)(\.(?:train|dev|test).*)")
 _WIKIQA_TEXT = re.compile(r"wikiqa-(?:train|dev|test).*\.txt(?:\.gz)?", re.IGNORECASE)
-_TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 
 
 class Positional(dict[str, object]):
@@ -111,7 +110,7 @@ def _file_records(path: Path, finder: Columns, code_page: str | None) -> Iterato
         lines = enumerate(read_lines(path, code_page), 1)
         rows = ((number, line.rstrip("\n").split("\t")) for number, line in lines)
         return grid_records(path.name, ["question", "answer", "label"], rows, finder)
-    if suffix not in _TABLE_SUFFIXES and (parallel := _PARALLEL_NAME.fullmatch(path.name)):
+    if suffix not in TABLE_SUFFIXES and (parallel := _PARALLEL_NAME.fullmatch(path.name)):
         return _read_parallel(path, parallel[1], code_page)
     return read_file(path, finder, code_page)
 

@@ -1,6 +1,7 @@
 """The columns in which a table holds a teacher's outputs, which `rtezoo label` writes."""
 
 import abc
+import functools
 import math
 import re
 from array import array
@@ -81,7 +82,7 @@ class TeacherColumns(abc.ABC):
             self.origins.setdefault(label, where)
         self._keys = keys
         self._found = {key: list(self.origins).index(label) for key, label in labels.items()}
-        self._marks = [key for key in keys if plain_name(str(key)) == plain_name(AUGMENTATION)]
+        self._marks = [*filter(_is_mark, keys)]
 
 
 class TeacherProbabilities(TeacherColumns):
@@ -131,6 +132,16 @@ class TeacherScores(TeacherColumns):
 
 def is_score(name: object) -> bool:
     return plain_name(str(name)) == plain_name(SCORE)
+
+
+def is_made(row: Row) -> bool:
+    """Whether `label` made the row from others, so that only its teacher knows its answer."""
+    return any(cell for key, cell in row.cells.items() if _is_mark(key))
+
+
+@functools.lru_cache(256)
+def _is_mark(name: object) -> bool:
+    return plain_name(str(name)) == plain_name(AUGMENTATION)
 
 
 def _number(cell: object, name: str, where: str) -> float:

@@ -1,4 +1,4 @@
-"""A Hugging Face cross-encoder as a teacher. It needs the `teacher` extra."""
+"""A teacher of an architecture that the zoo lacks, on PyTorch. It needs the `teacher` extra."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,7 @@ from rtezoo import tasks
 from rtezoo.data.layouts import Pair
 from rtezoo.data.tables import Row
 from rtezoo.errors import ConfigError, DataError
+from rtezoo.hub import files as hub
 from rtezoo.runtime.run import ColumnNames
 
 MOST_TOKENS = 512  # Of a pair.
@@ -25,12 +26,14 @@ class CrossEncoder:
     def __init__(self, name: str, bfloat16: bool = False, truncates: bool = False) -> None:
         self.truncates = truncates
         transformers.logging.disable_progress_bar()
+        name, revision = hub.repository(name) if hub.is_address(name) else (name, None)
         try:
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(
-                name, trust_remote_code=False, split_special_tokens=True
+                name, revision=revision, trust_remote_code=False, split_special_tokens=True
             )
             model, loading = transformers.AutoModelForSequenceClassification.from_pretrained(
                 name,
+                revision=revision,
                 dtype=torch.bfloat16 if bfloat16 else torch.float32,
                 trust_remote_code=False,
                 output_loading_info=True,
@@ -50,6 +53,10 @@ class CrossEncoder:
                 f"{name} has no trained classifier, so its answers would be random. Give a "
                 "cross-encoder, such as cross-encoder/nli-deberta-v3-xsmall."
             )
+        if model.config.problem_type == "multi_label_classification":
+            raise ConfigError(
+                f"{name} gives several labels to a pair, and a teacher must give one."
+            )
         self.most_tokens = min(MOST_TOKENS, self.tokenizer.model_max_length)
         self.model = model.eval().to("cuda" if torch.cuda.is_available() else "cpu")
         names = [model.config.id2label[n] for n in range(model.config.num_labels)]
@@ -66,8 +73,6 @@ class CrossEncoder:
             for rows in _by_length([*map(len, tokens["input_ids"])]):
                 chosen = {name: [values[n] for n in rows] for name, values in tokens.items()}
                 batch = self.tokenizer.pad(chosen, return_tensors="pt").to(self.model.device)
-                if self.model.config.model_type == "deberta-v2":
-                    _keep_distances(self.model.deberta.encoder, batch["input_ids"].shape[1])
                 logits[rows] = self.model(**batch).logits.float().cpu()
         return (logits.softmax(dim=1) if self.labels else logits).numpy()
 
@@ -100,17 +105,3 @@ def _by_length(lengths: Sequence[int]) -> Iterator[list[int]]:
         count = max(1, room // lengths[order[0]])
         yield order[:count]
         del order[:count]
-
-
-def _keep_distances(encoder: Any, length: int) -> None:
-    """Leaves DeBERTa only the relative positions that `length` tokens can have.
-
-    It would score every token against all 512 and then pick these, which takes most of its time.
-    """
-    if encoder.relative_attention:
-        table = type(encoder).get_rel_embedding(encoder)
-        middle = len(table) // 2
-        span = min(length, middle)
-        encoder.get_rel_embedding = lambda: table[middle - span : middle + span]
-        for layer in encoder.layer:
-            layer.attention.self.pos_ebd_size = span

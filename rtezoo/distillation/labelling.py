@@ -16,7 +16,7 @@ from rtezoo.distillation.tables import (
     read_training_rows,
     with_teacher_outputs,
 )
-from rtezoo.distillation.teachers import Answers, Teacher, open_teacher
+from rtezoo.distillation.teachers import Teacher, TeacherOutputs, open_teacher
 from rtezoo.errors import ConfigError, DataError
 from rtezoo.formats import writers
 from rtezoo.formats.files import check_output
@@ -70,7 +70,7 @@ def label(
         held_out = HeldOut(kept_out)
         rows = _without(rows, held_out)
         rows += _augmented(rows, augment, vectors, seed, held_out, opened)
-        with Answers(path, opened, [row.pair for row in rows]) as answers:
+        with TeacherOutputs(path, opened, [row.pair for row in rows]) as answers:
             outputs = answers.finish(verbose)
             table = with_teacher_outputs(rows, outputs, opened.labels, task.layout, columns or {})
             writers.write_rows(table, path)
@@ -100,7 +100,7 @@ def _augmented(
     made = augmentation.augment(
         [row.pair for row in rows],
         count,
-        word_vectors.resolve(pretrained.FOLDER if vectors is None else vectors),
+        word_vectors.resolve(pretrained.FOLDER / pretrained.WORDS if vectors is None else vectors),
         seed=seed,
         held_out=held_out,
         keep_first=teacher.task.groups_by_first,

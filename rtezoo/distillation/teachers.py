@@ -4,6 +4,7 @@ import fcntl
 import hashlib
 import json
 import os
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Protocol
@@ -12,14 +13,17 @@ import numpy as np
 
 from rtezoo.data.layouts import Pair
 from rtezoo.data.tables import Row
-from rtezoo.errors import ConfigError, RunError
+from rtezoo.errors import ConfigError, RunError, UnsupportedError
+from rtezoo.models.transformers.base import TransformerModel
+from rtezoo.models.transformers.loading import as_teacher
 from rtezoo.progress import bar, log
-from rtezoo.runtime import folder
+from rtezoo.runtime.batching import accepts
 from rtezoo.runtime.run import ColumnNames, Run, load
 from rtezoo.tasks.base import Task
 from rtezoo.training.initialization import digest
 
 _CHUNK = 2048  # Pairs between saves.
+_HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
 
 
 class Teacher(Protocol):
@@ -42,9 +46,12 @@ class Teacher(Protocol):
 
 
 class _RunTeacher:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, bfloat16: bool) -> None:
         self.run, self.labels, self.task = run, run.labels, run.task
-        self.identity = digest(run.model.get_weights()) + str(run.model.options)
+        model = run.model
+        self.identity = f"{digest(model.get_weights())} {model.options} {model.spec} {bfloat16}"
+        if isinstance(model, TransformerModel):
+            self.run = Run(as_teacher(model, "bfloat16" if bfloat16 else "float32"), run.record)
 
     def __call__(self, pairs: Sequence[Pair]) -> np.ndarray:
         return self.run.outputs(pairs)[self.task.output].reshape(len(pairs), -1)
@@ -56,25 +63,30 @@ class _RunTeacher:
         self.run.check_rows(rows)
 
     def fits(self, pairs: Sequence[Pair]) -> Iterable[bool]:
-        return [True] * len(pairs)
+        return accepts(self.run.predictor, pairs)
 
 
 def open_teacher(teacher: Run | str | os.PathLike[str], bfloat16: bool, truncate: bool) -> Teacher:
+    """A name such as `owner/model` that is no folder is looked for at Hugging Face."""
     if isinstance(teacher, Run):
-        return _RunTeacher(teacher)
-    if folder.is_run(path := folder.locate(teacher)):
-        return _RunTeacher(load(teacher, truncate=truncate))
+        return _RunTeacher(teacher, bfloat16)
+    name = os.fspath(teacher)
+    if _HUB_NAME.fullmatch(name) and not Path(name).parent.exists():
+        name = f"hf://{name}"
     try:
-        from rtezoo.distillation.cross_encoder import CrossEncoder
-    except ModuleNotFoundError as error:
-        raise ConfigError(
-            f"{teacher} is not a run folder. A Hugging Face teacher needs {error.name}: in "
-            "rtezoo's clone, run pip install '.[teacher]'."
-        ) from error
-    return CrossEncoder(str(path), bfloat16, truncate)
+        return _RunTeacher(load(name, truncate=truncate), bfloat16)
+    except UnsupportedError as refusal:
+        try:
+            from rtezoo.distillation.cross_encoder import CrossEncoder
+        except ModuleNotFoundError as error:
+            raise ConfigError(
+                f"{refusal} As a teacher it can run on {error.name}: in rtezoo's clone, run pip "
+                "install '.[teacher]'."
+            ) from error
+    return CrossEncoder(name, bfloat16, truncate)
 
 
-class Answers:
+class TeacherOutputs:
     """The answers so far, in a file beside `out` that is named after the teacher and the pairs."""
 
     def __init__(self, out: Path, teacher: Teacher, pairs: Sequence[Pair]) -> None:
@@ -84,7 +96,7 @@ class Answers:
             job.update(json.dumps(pairs[start : start + _CHUNK]).encode())
         self.path = out.with_name(f"{out.name}.{job.hexdigest()[:12]}.unfinished")
 
-    def __enter__(self) -> "Answers":
+    def __enter__(self) -> "TeacherOutputs":
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.file = self.path.open("ab")
         try:

@@ -13,9 +13,11 @@ from rtezoo.evidence import Evidence
 from rtezoo.export import model_files, saved_model
 from rtezoo.export.methods import methods_of
 from rtezoo.models.base import PairModel
-from rtezoo.models.protocols import Explains, HasPatterns
+from rtezoo.models.protocols import Explains, HasMembers, HasPatterns
+from rtezoo.models.transformers import loading
 from rtezoo.ops.devices import check_process, prepare_devices
 from rtezoo.runtime.predictor import ModelInfo
+from rtezoo.text.subwords.preprocessor import SubwordPreprocessor
 from rtezoo.text.tokenizer import as_tensor, refuse_long, refusing_long_text, text_spec
 from rtezoo.text.vocabulary import split_words
 
@@ -37,6 +39,11 @@ class KerasPredictor:
         prepare_devices()
         return cls(model_files.read(path, manifest, truncate))
 
+    @classmethod
+    def from_checkpoint(cls, path: Path, truncate: bool, bare: bool) -> Self:
+        prepare_devices()
+        return cls(loading.from_checkpoint(path, truncate, bare))
+
     @property
     def model(self) -> PairModel:
         check_process()
@@ -57,6 +64,10 @@ class KerasPredictor:
     def tokenize(self, texts: Sequence[str]) -> Iterator[list[str]]:
         check_process()
         return split_words(texts)
+
+    def count_tokens(self, texts: Sequence[str]) -> np.ndarray:
+        counts = [each.count(texts) for each in _subword_preprocessors(self.model)]
+        return np.max(counts or [np.array([*map(len, self.tokenize(texts))])], axis=0)
 
     def check_lengths(self, texts: Iterable[tuple[str, str]]) -> None:
         check_process()
@@ -102,3 +113,10 @@ class KerasPredictor:
                 function = tf.function(methods_of(self.model)[method], autograph=False)
                 self._graphs[method] = function.get_concrete_function(*[text_spec()] * columns)
             return self._graphs[method]
+
+
+def _subword_preprocessors(model: Any) -> Iterator[SubwordPreprocessor]:
+    if isinstance(model.preprocessor, SubwordPreprocessor):
+        yield model.preprocessor
+    for member in model.members if isinstance(model, HasMembers) else ():
+        yield from _subword_preprocessors(member)

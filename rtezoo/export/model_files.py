@@ -1,5 +1,6 @@
 """The files in which a run folder keeps a Keras model."""
 
+import gzip
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from rtezoo.export import compact
 from rtezoo.models.base import PairModel
 from rtezoo.models.protocols import HasMembers
 from rtezoo.runtime import folder
-from rtezoo.runtime.folder import COMPACT_WEIGHTS, MEMBERS, VOCABULARY, WEIGHTS
+from rtezoo.runtime.folder import COMPACT_WEIGHTS, MEMBERS, TOKENIZER, VOCABULARY, WEIGHTS
 
 
 def write(path: Path, model: Any, is_compact: bool = False) -> dict[str, Any]:
@@ -21,8 +22,11 @@ def write(path: Path, model: Any, is_compact: bool = False) -> dict[str, Any]:
             (place := path / MEMBERS / str(number)).mkdir(parents=True)
             folder.write_manifest(place, write(place, member), {})
         return entries
-    vocabulary = {"pretrained": config["pretrained"], "words": config["vocabulary"]}
-    folder.write_json(path / VOCABULARY, vocabulary)
+    if config["tokenizer"]:
+        (path / TOKENIZER).write_bytes(gzip.compress(config["tokenizer"].encode(), 6, mtime=0))
+    else:
+        vocabulary = {"pretrained": config["pretrained"], "words": config["vocabulary"]}
+        folder.write_json(path / VOCABULARY, vocabulary)
     if is_compact:
         compact.write(model, path / COMPACT_WEIGHTS)
     else:
@@ -36,7 +40,11 @@ def read(path: Path, manifest: Mapping[str, Any], truncate: bool) -> PairModel:
         options = builder.Options(**manifest["options"])
         places = (path / MEMBERS / str(number) for number in range(len(options.weights)))
         return builder(options, [read(p, folder.read_manifest(p), truncate) for p in places])
-    vocabulary = folder.read_json(path / VOCABULARY)
+    if (path / TOKENIZER).exists():
+        tokenizer = gzip.decompress((path / TOKENIZER).read_bytes()).decode()
+        vocabulary: Mapping[str, Any] = {"words": (), "pretrained": 0}
+    else:
+        tokenizer, vocabulary = "", folder.read_json(path / VOCABULARY)
     model = builder.from_own_config(
         {
             "name": manifest["model"],
@@ -45,6 +53,7 @@ def read(path: Path, manifest: Mapping[str, Any], truncate: bool) -> PairModel:
             "temperature": manifest["temperature"],
             "vocabulary": vocabulary["words"],
             "pretrained": vocabulary["pretrained"],
+            "tokenizer": tokenizer,
         }
     )
     if (path / COMPACT_WEIGHTS).exists():

@@ -13,6 +13,7 @@ from rtezoo.formats.files import format_suffix, is_gzipped, open_bytes, read_lin
 from rtezoo.formats.frames import ARROW_BATCH_ROWS, arrow_frame
 from rtezoo.formats.headers import HeaderFinder, Record, column_names
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 _UNSUPPORTED = (".xls", ".ods", ".numbers", ".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst", ".arrow")
 _JSON = json.JSONDecoder(strict=False)
 

@@ -1,6 +1,7 @@
 """What all layers share: they are told their input width, so their weights exist at once."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import keras
@@ -54,3 +55,14 @@ def unit_norm(blocks: int = 1) -> Callable[..., np.ndarray]:
         return np.hstack([part / np.linalg.norm(part, 2) for part in parts]).astype(dtype)
 
     return initialize
+
+
+@contextlib.contextmanager
+def dtype_policy(name: str) -> Iterator[None]:
+    """Gives the layers that are made meanwhile this Keras policy."""
+    before = keras.config.dtype_policy()
+    keras.config.set_dtype_policy(name)
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(before)

@@ -5,7 +5,9 @@ Importing this package lets `keras.saving.load_model` open any of them.
 
 from rtezoo.models.base import PairModel, Spec
 from rtezoo.models.classifiers.siamese import SiameseModel, SiameseOptions
-from rtezoo.models.rankers.base import Ranker, RankerOptions, RankerOutput
+from rtezoo.models.rankers.base import Ranker, RankerOptions
+from rtezoo.models.scoring import RankerOutput, ScoringModel
+from rtezoo.models.transformers.base import TransformerModel
 from rtezoo.models.words import WordModel, WordOptions
 
 __all__ = [
@@ -13,9 +15,11 @@ __all__ = [
     "Ranker",
     "RankerOptions",
     "RankerOutput",
+    "ScoringModel",
     "SiameseModel",
     "SiameseOptions",
     "Spec",
+    "TransformerModel",
     "WordModel",
     "WordOptions",
 ]

@@ -9,7 +9,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from rtezoo import config, registry
+from rtezoo import config, registry, threads
 from rtezoo.config import NLI_LABELS
 from rtezoo.costs import Costs
 from rtezoo.errors import ConfigError, DataError
@@ -27,6 +27,7 @@ class Spec:
         vocabulary: The strings that have weights of their own.
         pretrained: How many of them, from the first, have a vector from a file.
         temperature: What the trained logits are divided by, so that they are calibrated.
+        tokenizer: The text of a `tokenizer.json`, for a model that reads subwords.
     """
 
     name: str
@@ -34,6 +35,7 @@ class Spec:
     vocabulary: tuple[str, ...] = dataclasses.field(default=(), repr=False)
     pretrained: int = 0
     temperature: float = 1.0
+    tokenizer: str = dataclasses.field(default="", repr=False)
 
 
 class PairModel(keras.Model):
@@ -131,8 +133,10 @@ class PairModel(keras.Model):
     @classmethod
     def from_own_config(cls, config: Mapping[str, Any]) -> Self:
         labels, vocabulary = tuple(config["labels"]), tuple(config["vocabulary"])
-        spec = Spec(config["name"], labels, vocabulary, config["pretrained"], config["temperature"])
-        return cls(cls.Options(**config["options"]), spec)
+        rest = config["pretrained"], config["temperature"], config.get("tokenizer", "")
+        return cls(
+            cls.Options(**config["options"]), Spec(config["name"], labels, vocabulary, *rest)
+        )
 
     def _as_tensors(self, inputs: Mapping[str, Any]) -> dict[str, tf.Tensor]:
         """Keras would take a list of strings for a structure of many inputs."""
@@ -144,3 +148,14 @@ class PairModel(keras.Model):
             field: texts if isinstance(texts, keras.KerasTensor) else as_tensor(texts)
             for field, texts in columns.items()
         }
+
+
+class NeuralModel(PairModel):
+    """A model that the gradient loop trains. Its preprocessor makes `Pairs`, and has `ids`."""
+
+    preprocessor: Any
+    parallel_batches = threads.PARALLEL_BATCHES  # Parts of a step that a CPU runs side by side.
+
+    def member_logits(self, batch: Any, training: bool = False) -> tf.Tensor:
+        """Returns the logits of each part that learns by itself, `(parts, pairs, labels)`."""
+        return self.network(batch, training)[None]

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from rtezoo.evidence import Evidence
 from rtezoo.models.base import PairModel, Spec
-from rtezoo.ops.sequences import Sequences
+from rtezoo.ops.sequences import Pairs, Sequences
 
 
 @runtime_checkable
@@ -80,3 +80,10 @@ class FitsDirectly(Protocol):
         cls, options: Any, spec: Spec, train: Labelled, dev: Labelled, weights: np.ndarray
     ) -> PairModel:
         """Returns a model fitted without the gradient loop. `weights` has one for each label."""
+
+
+@runtime_checkable
+class ComparesVectors(Protocol):
+    """A ranker whose score is the dot product of two vectors, so any question meets any answer."""
+
+    def pair_vectors(self, batch: Pairs, training: bool = False) -> tuple[tf.Tensor, tf.Tensor]: ...

@@ -3,13 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import tensorflow as tf
-
-from rtezoo import config, threads
+from rtezoo import config
 from rtezoo.config import option
 from rtezoo.layers.embedding import Embedding
-from rtezoo.models.base import PairModel, Spec
-from rtezoo.ops.sequences import Pairs
+from rtezoo.models.base import NeuralModel, Spec
 from rtezoo.text.preprocessors import WordPreprocessor
 from rtezoo.text.vectors import Vectors
 
@@ -30,13 +27,10 @@ class WordOptions(config.TextOptions):
     input_dropout: float = option(0.0, "Dropout on the word vectors.", below=1)
 
 
-class WordModel(PairModel):
+class WordModel(NeuralModel):
     """A model whose `network` reads `Pairs` of word ids through `self.embedding`."""
 
     Options = WordOptions
-    parallel_batches = (
-        threads.PARALLEL_BATCHES
-    )  # Parts of a training step that run side by side on a CPU.
     also_starts_from: tuple[str, ...] = ()  # Other models whose runs `init` may be.
     task_layers: tuple[str, ...] = ()  # Attributes that a model for another task does not take.
     adapted_layers: tuple[str, ...] = ()  # Attributes that each training sets anew from its data.
@@ -53,10 +47,6 @@ class WordModel(PairModel):
             others=options.other_words if spec.pretrained else "learned",
             dropout=options.input_dropout,
         )
-
-    def member_logits(self, batch: Pairs, training: bool = False) -> tf.Tensor:
-        """Returns the logits of each part that learns by itself, `(parts, pairs, labels)`."""
-        return self.network(batch, training)[None]
 
     def count_own_params(self) -> int:
         return self.count_params() - self.embedding.count_params()

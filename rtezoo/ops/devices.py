@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from pathlib import Path
 
 import tensorflow as tf
 from tensorflow.python.eager import context
@@ -45,6 +46,12 @@ def prepare_devices() -> None:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     with contextlib.suppress(RuntimeError):  # Its thread pools already exist.
         threading.set_intra_op_parallelism_threads(max(1, (cores or 1) // PARALLEL_BATCHES))
+
+
+def has_bfloat16() -> bool:
+    """Whether the processor multiplies in bfloat16. Any other would emulate it, slowly."""
+    features = Path("/proc/cpuinfo")
+    return features.exists() and "avx512_bf16" in features.read_text()
 
 
 def untuned(dataset: tf.data.Dataset) -> tf.data.Dataset:

@@ -22,7 +22,7 @@ class Shared(NamedTuple):
     """
 
     distinct: Any
-    index: tf.Tensor  # type: ignore[assignment]
+    index: tf.Tensor
 
     def map(self, function: Callable[..., Any], **arguments: Any) -> "Shared":
         return Shared(function(self.distinct, **arguments), self.index)

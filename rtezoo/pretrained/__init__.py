@@ -1,7 +1,8 @@
-"""The trained model that comes with the package: a run folder with compact weights."""
+"""The trained models that come with the package: run folders with compact weights."""
 
 from pathlib import Path
 
-NAME = "fast_align_en"
-VECTOR_SIZE = 300
-FOLDER = Path(__file__).parent / NAME
+WORDS = "fast_align_en"
+NAMES = (WORDS,)
+VECTOR_SIZE = 300  # Of its word vectors.
+FOLDER = Path(__file__).parent

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rtezoo.config import MAX_TOKENS
-from rtezoo.costs import Cost, most_words, refusal, runs_within
+from rtezoo.costs import Cost, Limit, most_words, refusal, runs_within
 from rtezoo.runtime.predictor import Predictor
 from rtezoo.threads import PARALLEL_BATCHES, parallel_map
 
@@ -26,7 +26,7 @@ _NEGLIGIBLE_BYTES = 1e7  # A batch this small waits for no other.
 # words' projections. Long texts get up to four times that, since a step over few rows is wasteful.
 _BATCH_CHARACTERS, _MOST_CHARACTERS, _ENOUGH_ROWS = 60_000, 240_000, 400
 _TEXT_CHARACTERS = 8  # What a text costs beyond its own characters.
-_FEWEST_ROWS_TO_SPLIT = 32
+_FEWEST_ROWS_TO_SPLIT, _ROWS_COUNTED_AT_ONCE = 32, 256
 _PADDED_TOKENS = Cost(token=1, pads=True)
 
 
@@ -74,16 +74,34 @@ def token_counts(predictor: Predictor, rows: Sequence[Row], exact: bool = False)
     """Returns no fewer than the tokens of each text, `(rows, 2)`. A row of one text ends in 0."""
     texts = list(itertools.chain.from_iterable(rows))
     is_exact = exact or predictor.info.costs.subwords
-    counts = np.array(
-        [*(map(len, predictor.tokenize(texts)) if is_exact else map(most_words, texts))]
-    )
+    counts = predictor.count_tokens(texts) if is_exact else np.array([*map(most_words, texts)])
     is_pairs = len(texts) == 2 * len(rows)
     return counts.reshape(-1, 2) if is_pairs else np.column_stack([counts, 0 * counts])
 
 
+def refused(predictor: Predictor, lengths: np.ndarray) -> np.ndarray:
+    """Marks the rows that `refuse_costly` may refuse, given their `token_counts`."""
+    costs = predictor.info.costs
+    return (costs.predicting.of_pairs(lengths) > WORKING_BYTES) | costs.limit.exceeded(lengths)
+
+
+def accepts(predictor: Predictor, rows: Sequence[Row]) -> Iterator[bool]:
+    """Tells of each row whether the predictor would take it."""
+    for start in range(0, len(rows), _ROWS_COUNTED_AT_ONCE):
+        lengths = token_counts(predictor, rows[start : start + _ROWS_COUNTED_AT_ONCE])
+        yield from (~refused(predictor, lengths)).tolist()
+
+
 def refuse_costly(predictor: Predictor, rows: Iterable[tuple[Row, str]]) -> None:
-    """Raises for the first row that is too costly by itself, given each with where it stands."""
-    cost = predictor.info.costs.predicting
+    """Raises for the first row that is too long or costly, given each with where it stands."""
+    cost, limit = predictor.info.costs.predicting, predictor.info.costs.limit
+    if limit != Limit():
+        rows = list(rows)
+        for start in range(0, len(rows), _ROWS_COUNTED_AT_ONCE):
+            chunk, places = zip(*rows[start : start + _ROWS_COUNTED_AT_ONCE], strict=True)
+            lengths = token_counts(predictor, chunk)
+            for n in np.flatnonzero(limit.exceeded(lengths)):
+                raise limit.refusal(places[n], lengths[n])
 
     def is_costly(lengths: np.ndarray) -> bool:
         return cost.of_pairs(lengths)[0] > WORKING_BYTES
@@ -116,7 +134,7 @@ def _parts(predictor: Predictor, rows: Iterable[Row], sort: bool) -> Iterator[_P
         if not batch or (whole <= share and not costs.batch_tokens):
             yield _Part(batch, done + order, whole)
         else:
-            costly = np.flatnonzero(cost.of_pairs(lengths) > WORKING_BYTES)
+            costly = np.flatnonzero(refused(predictor, lengths))
             refuse_costly(predictor, ((batch[n], f"Row {done + n + 1}") for n in costly))
             order = lengths.sum(axis=1).argsort(kind="stable") if sort else order
             for run in runs_within(limits, lengths[order]):

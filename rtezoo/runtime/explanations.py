@@ -1,6 +1,7 @@
 """What one prediction rests on."""
 
 import functools
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -17,6 +18,8 @@ Predict = Callable[[Sequence[Row]], Outputs]
 
 MOST_TOKENS = 1024  # Of each text. The work, and the picture, grow with the square.
 _MOST_CHARACTERS = 2**15  # Of each text that is copied once for every word deleted from it.
+_IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[^\W{_IDEOGRAPHS}]+(?:['’.,][^\W{_IDEOGRAPHS}]+)*|\S")
 
 
 class Explanation(NamedTuple):
@@ -47,13 +50,20 @@ def explain(
 ) -> Explanation:
     """`predict` runs its pairs in place of `in_batches`, as a server does to let others by."""
     predict = predict or functools.partial(in_batches, predictor, "predict", columns=2)
-    tokens = list(predictor.tokenize([first, second]))
+    texts, is_verbatim = (first, second), predictor.info.costs.subwords
+    tokens = [_WORD.findall(t) for t in texts] if is_verbatim else list(predictor.tokenize(texts))
     if max(map(len, tokens)) > MOST_TOKENS:
         raise DataError(f"A text to explain may have up to {MOST_TOKENS:,} tokens. Give a part.")
     outputs = predict([(first, second)])
     _, column, _ = task.explained(outputs)
     evidence = predictor.evidence(first, second, tokens, column)
-    evidence = evidence or _by_deletion(predict, task, tokens, column)
+    if evidence is None:
+        if any(sum(map(len, side)) > _MOST_CHARACTERS for side in tokens):
+            raise DataError(
+                f"A text to explain may have up to {_MOST_CHARACTERS:,} characters. Give a part."
+            )
+        copies = map(_without_each_word, texts) if is_verbatim else map(_without_each_token, tokens)
+        evidence = _by_deletion(predict, task, column, *copies)
     sides = zip(task.layout.texts, tokens, (evidence.first, evidence.second), strict=True)
     words = {
         role: list(zip(side, [None] * len(side) if weights is None else weights, strict=True))
@@ -64,18 +74,21 @@ def explain(
     return Explanation(predictor.info.name, record, evidence.method, words, evidence.grid, caption)
 
 
+def _without_each_word(text: str) -> list[str]:
+    """Returns a copy for each word, and then the text. A transformer sees case and spacing."""
+    words = _WORD.finditer(text)
+    return [*((text[: w.start()].removesuffix(" ") + text[w.end() :]).strip() for w in words), text]
+
+
+def _without_each_token(tokens: list[str]) -> list[str]:
+    tokens = [word.replace(EMPTY, "") for word in tokens]
+    return [" ".join(tokens[:n] + tokens[n + 1 :]) for n in range(len(tokens) + 1)]
+
+
 def _by_deletion(
-    predict: Predict, task: Task, tokens: Sequence[list[str]], column: int
+    predict: Predict, task: Task, column: int, first: list[str], second: list[str]
 ) -> Evidence:
-    """For a model that weighs no words itself."""
-    tokens = [[word.replace(EMPTY, "") for word in side] for side in tokens]
-    if any(sum(map(len, side)) > _MOST_CHARACTERS for side in tokens):
-        raise DataError(
-            f"A text to explain may have up to {_MOST_CHARACTERS:,} characters. Give a part."
-        )
-    first, second = (
-        [" ".join(side[:n] + side[n + 1 :]) for n in range(len(side) + 1)] for side in tokens
-    )
+    """For a model that weighs no words itself. Each side's copies end with its whole text."""
     whole = first.pop(), second.pop()
     pairs = [whole, *((f, whole[1]) for f in first), *((whole[0], s) for s in second)]
     what, _, values = task.explained(predict(pairs))

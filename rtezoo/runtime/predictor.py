@@ -38,7 +38,10 @@ class Predictor(Protocol):
     def __call__(self, method: str, columns: Sequence[Sequence[str]]) -> dict[str, np.ndarray]: ...
 
     def tokenize(self, texts: Sequence[str]) -> Iterable[list[str]]:
-        """Yields the tokens of each text."""
+        """Yields the words of each text, as the word tokenizer splits them."""
+
+    def count_tokens(self, texts: Sequence[str]) -> np.ndarray:
+        """Returns how many of its own tokens each text has."""
 
     def check_lengths(self, texts: Iterable[tuple[str, str]]) -> None:
         """Refuses the first text that is too long, given each with where it stands."""

@@ -210,7 +210,7 @@ class Run:
 
 
 def load(path: str | os.PathLike[str], *, truncate: bool = False) -> Run:
-    """Opens the run folder that `train` or `vote` wrote, or the packaged model "fast_align_en".
+    """Opens a run folder, "fast_align_en", "hf://OWNER/NAME[@REVISION]" or a Hugging Face folder.
 
     With `truncate`, the run and its exports cut a text that is too long, and do not refuse it.
     """

@@ -89,12 +89,12 @@ class Scheduler:
             counted.append(await self.call(size, batching.token_counts, self.predictor, batch))
         lengths = np.concatenate(counted)
         costs = self._cost.of_pairs(lengths)
-        if costs.sum() <= self._small.budget(method) and lengths.sum(axis=1).max() <= _LONG_ROW:
-            return await self._small.submit(method, rows, costs.sum())
-        for n in np.flatnonzero(costs > batching.WORKING_BYTES):
+        for n in np.flatnonzero(batching.refused(self.predictor, lengths)).tolist():
             await self.call(
                 size, batching.refuse_costly, self.predictor, [(rows[n], f"Row {n + 1}")]
             )
+        if costs.sum() <= self._small.budget(method) and lengths.sum(axis=1).max() <= _LONG_ROW:
+            return await self._small.submit(method, rows, costs.sum())
         return await self._in_slices(method, rows, np.append(0, costs.cumsum()))
 
     async def _in_slices(

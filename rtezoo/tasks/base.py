@@ -44,6 +44,7 @@ class Task(abc.ABC):
     sample: ClassVar[tuple[Path, Path | None]]  # The packaged train and dev files.
     output: ClassVar[str]  # The main one of its models' outputs, which a teacher hands on.
     signatures: ClassVar[Mapping[str, Signature]]
+    fast_model: ClassVar[str]  # The best of its models that train in minutes on much data.
     metric: ClassVar[str]  # What training selects on.
     objective: ClassVar[str]  # Its `Objective`, as "module:Class".
     Evaluation: ClassVar[type[Evaluation]]

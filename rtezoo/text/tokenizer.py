@@ -1,7 +1,9 @@
 """The one tokenizer. It is made of graph ops, so training and serving cannot disagree."""
 
 import contextlib
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import tensorflow as tf
 import tensorflow_text
@@ -11,7 +13,7 @@ from rtezoo.errors import DataError
 
 _TOO_LONG = (
     f"A text is longer than the limit of {MAX_TOKENS:,} tokens or {MAX_BYTES >> 20} MiB. Split it, "
-    "or have it cut with `truncate=True`. It begins:"
+    "or have it cut with `truncate=True`."
 )
 _CLITIC = "s|m|d|re|ve|ll"
 
@@ -92,11 +94,17 @@ def tokenize(
     if truncate:
         return tokens.values, lengths
     is_long = (lengths > MAX_TOKENS) | (tf.strings.length(texts) > MAX_BYTES)
+    with refusing(texts, is_long, _TOO_LONG):
+        return tf.identity(tokens.values), tf.identity(lengths)
+
+
+def refusing(texts: tf.Tensor, is_long: tf.Tensor, advice: str) -> Any:
+    """Returns a scope whose ops fail with `advice` and the start of the first long text, if any."""
     too_long = tf.gather(texts, tf.where(is_long)[:1, 0])
     start = tf.strings.regex_replace(tf.strings.substr(too_long, 0, 60), r"[^ -~]", "?")
-    check = tf.raw_ops.Assert(condition=tf.equal(tf.size(too_long), 0), data=[_TOO_LONG, start])
-    with tf.control_dependencies([check]):
-        return tf.identity(tokens.values), tf.identity(lengths)
+    data = [f"{advice} It begins:", start]
+    check = tf.raw_ops.Assert(condition=tf.equal(tf.size(too_long), 0), data=data)
+    return tf.control_dependencies([check])
 
 
 def text_spec(name: str | None = None) -> tf.TensorSpec:
@@ -136,8 +144,7 @@ def refusing_long_text() -> Iterator[None]:
     try:
         yield
     except tf.errors.InvalidArgumentError as error:
-        _, found, rest = error.message.rpartition(_TOO_LONG)
-        if not found:
+        if not (found := re.search(r"\[([^[]+ It begins:)\] (.*)", error.message)):
             raise
-        start = rest.splitlines()[0].split(" [Op:")[0].strip("[] ")
-        raise DataError(f"{_TOO_LONG} {start!r}") from None
+        start = found[2].split(" [Op:")[0].strip("[] ")
+        raise DataError(f"{found[1]} {start!r}") from None

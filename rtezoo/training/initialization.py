@@ -13,8 +13,11 @@ from rtezoo.data.examples import Examples
 from rtezoo.errors import ConfigError
 from rtezoo.models import building
 from rtezoo.models.base import Spec
+from rtezoo.models.transformers.base import TransformerModel
+from rtezoo.models.transformers.loading import with_new_head
 from rtezoo.models.words import WordModel
 from rtezoo.progress import log
+from rtezoo.runtime.run import Run
 from rtezoo.text.labels import label_places
 from rtezoo.text.tokenizer import as_tensor
 from rtezoo.text.vectors import Vectors, VectorSource, load_vectors
@@ -22,6 +25,7 @@ from rtezoo.text.vocabulary import Vocabulary, count_words, without_eszett
 from rtezoo.training import word_vectors
 
 Counts = collections.Counter[str]
+_PRETRAINED = "hf://cross-encoder/nli-deberta-v3-xsmall"
 _SAME = "Give the `vectors` that it had, or none."
 
 
@@ -30,19 +34,30 @@ def begin(
     options: Any,
     train: Examples,
     vectors: VectorSource | None,
-    old: Any = None,
+    start: Run | None = None,
 ) -> tuple[Any, dict[str, Any]]:
-    """Returns a model for `train`, grown from any `old` one, and a record of its origins."""
+    """Returns a model for `train`, grown from any `start`, and a record of its origins."""
+    old = start.model if start else None
+    origins: dict[str, Any] = {"init": digest(old.get_weights())} if old else {}
+    if start and (checkpoint := start.record.get("checkpoint") or start.record.get("pretrained")):
+        origins["pretrained"] = checkpoint
+    if isinstance(old, TransformerModel):
+        if hasattr(options, "blank") and not all(map(str.strip, train.texts)):
+            options = dataclasses.replace(options, blank="read")  # There is something to learn.
+        return with_new_head(old, entry.name, options, train.labels), origins
     counts = count_words(train.texts)
-    origins: dict[str, Any] = {}
     model: Any
+    if issubclass(entry.builder, TransformerModel):
+        log.info(
+            f"It starts from random weights. A checkpoint does far better: `init={_PRETRAINED!r}`"
+        )
+        return building.assemble(entry, options, train.labels, _by_count(counts), None), origins
     vectors, source = word_vectors.choose(vectors, counts, options, is_new=old is None)
     if old is None:
         loaded = None if vectors is None else load_vectors(vectors, counts, options.frequent_words)
         model = building.assemble(entry, options, train.labels, _by_count(counts), loaded)
     else:
         model = grown_model(old, options, train.labels, counts, vectors, entry.name)
-        origins["init"] = digest(old.get_weights())
     _log_coverage(model.spec, counts)
     if model.spec.pretrained:
         matrix = model.word_vectors().matrix

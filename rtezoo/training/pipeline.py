@@ -1,38 +1,35 @@
 """`train`: from a model's name and labelled pairs to a run."""
 
 import dataclasses
+import functools
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import keras
 import tensorflow as tf
 
-from rtezoo import registry, tasks
-from rtezoo.config import Training
+from rtezoo import registry
 from rtezoo.data.tables import Source, separate
-from rtezoo.errors import ConfigError, RunError
+from rtezoo.errors import RunError
 from rtezoo.formats.files import local_path
-from rtezoo.models import building
 from rtezoo.models.base import Spec
 from rtezoo.models.protocols import FitsDirectly
-from rtezoo.models.words import WordModel
 from rtezoo.ops.devices import prepare_devices
 from rtezoo.progress import notices
 from rtezoo.runtime import folder
-from rtezoo.runtime.run import Run, as_run
+from rtezoo.runtime.run import Run
 from rtezoo.runtime.run_writer import RunWriter, claim
 from rtezoo.tasks.evaluation import Evaluation
 from rtezoo.text.tokenizer import refuse_long, refusing_long_text
 from rtezoo.text.vectors import VectorSource
-from rtezoo.training import initialization, strategies, word_vectors
+from rtezoo.training import initialization, starts, strategies
+from rtezoo.training.forecast import Forecast
 from rtezoo.training.loop.checkpoints import Checkpoint, saved_identity
 from rtezoo.training.loop.trainer import Trainer
 from rtezoo.training.report import Report
-from rtezoo.training.splits import Splits, read_splits, remembered
-
-DEFAULT_MODEL = "fast_align"
+from rtezoo.training.splits import Sources, Splits, read_splits, remembered
 
 
 def train(
@@ -65,7 +62,7 @@ def train(
         out: The run folder to write, from which the same call resumes if it is interrupted.
         vectors: gensim `KeyedVectors`, a vector file, a gensim download name, a run's folder, or
             "none" to learn them. By default, those of the packaged English model.
-        init: A run, its folder or "fast_align_en", to fine-tune. It is left as it is.
+        init: A run to fine-tune, or anything that `load` opens. It is left as it is.
         config: A packaged recipe, such as "paper", or a YAML file, to change the default recipe.
         columns: Unusual names of columns, by role: `premise`, `question`, `label` and so on.
         label_map: New names for labels.
@@ -76,18 +73,12 @@ def train(
         **options: Model and training options, as `rtezoo list NAME` shows them.
     """
     out = None if out is None else local_path(out)
+    train = list(train) if isinstance(train, Iterator) else train  # It may be read twice.
     prepare_devices()
     devices = strategies.choose(strategy)  # A cluster must be joined before any op runs.
-    start = None if init is None else as_run(init)
-    entry = _entry(model, start and start.model)
-    if vectors is None and start is None and issubclass(entry.builder, WordModel):
-        entry = entry.with_defaults(word_vectors.WITH_PACKAGED)
-    fitting: Any
-    model_options, fitting = entry.configure(config, options, init=start is not None)
-    if vectors is not None:
-        building.check_takes_vectors(entry)
-    task = tasks.find(entry.task)
-    inputs = [*separate(train), *separate(dev), *separate(test), vectors, start and start.path]
+    request = starts.Request(model, init, vectors, config, options)
+    origin = request.likely.run and request.likely.run.path
+    inputs = [*separate(train), *separate(dev), *separate(test), vectors, origin]
     with (
         notices(verbose),
         claim(out if strategies.is_chief(devices) else None, overwrite, inputs) as writer,
@@ -95,10 +86,18 @@ def train(
         strategies.naming_lost_workers(devices),
     ):
         began = time.perf_counter()
-        columns = start.columns(columns) if start and train is not None else columns
+        sources = functools.cache(Sources(train, dev, test, data).located)
         reading: Any = {"columns": columns, "label_map": label_map, "code_page": code_page}
-        init_labels = start.labels if start else ()
-        splits = read_splits(task, train, dev, test, data, fitting, init_labels, **reading)
+
+        def read(start: starts.Start) -> Any:
+            if start.run and train is not None:
+                reading["columns"] = start.run.columns(columns)
+            return start.task.read(sources(start.task).train, "train", **reading)
+
+        start, examples = request.settle(read)
+        (entry, old, model_options, fitting), task = start, start.task
+        init_labels = old.labels if old else ()
+        splits = read_splits(task, examples, sources(task), fitting, init_labels, **reading)
         if writer and train is None and data is None:
             _check_replaces_sample(writer, splits)
         refuse_long(splits.long_texts(), getattr(model_options, "truncate", False))
@@ -113,7 +112,6 @@ def train(
             begun = entry.builder.fit_directly(model_options, spec, learn, select, weights)
             record["options"] = dataclasses.asdict(model_options)  # Before fitting chose any.
         else:
-            old = start and start.model
             begun, origins = initialization.begin(entry, model_options, splits.train, vectors, old)
             record |= origins
         run = Run(begun, record)
@@ -122,7 +120,7 @@ def train(
         scoring = {name: getattr(fitting, name) for name in task.Evaluation.training_options}
         validation = run.evaluation(splits.dev, **scoring)
         if not isinstance(entry.builder, FitsDirectly):
-            _fit(run, splits, validation, fitting, devices, writer, verbose)
+            _fit(run, splits, validation, start, devices, writer, verbose)
         run = _calibrated(run, validation)
         run.metrics["seconds"] = time.perf_counter() - began
         if splits.test is not None:
@@ -130,20 +128,6 @@ def train(
         if writer:
             run.save_to(writer)
     return run
-
-
-def _entry(name: str | None, start: Any) -> registry.Entry:
-    """With a model to start from, its options take the place of the default recipe's."""
-    if start is None:
-        return registry.find(name or DEFAULT_MODEL)
-    if not isinstance(start, WordModel):
-        raise ConfigError(f"`init` needs a neural model's run, and {start.name} is not one.")
-    entry, theirs = registry.find(name or start.name), dataclasses.asdict(start.options)
-    if entry.name != start.name:
-        if start.name not in getattr(entry.builder, "also_starts_from", ()):
-            raise ConfigError(f"`init` is a run of {start.name}, not {name}. Leave `model` out.")
-        theirs = {key: value for key, value in theirs.items() if not key.endswith("dropout")}
-    return entry.with_defaults(theirs)
 
 
 def _check_replaces_sample(writer: RunWriter, splits: Splits) -> None:
@@ -163,12 +147,12 @@ def _fit(
     run: Run,
     splits: Splits,
     validation: Evaluation,
-    options: Training,
+    start: starts.Start,
     strategy: tf.distribute.Strategy,
     writer: RunWriter | None,
     verbose: bool,
 ) -> None:
-    model, task, examples = run.model, run.task, splits.train
+    model, task, examples, options = run.model, run.task, splits.train, start.fitting
     checkpoint = Checkpoint(writer, _identity(run), options.checkpoint_seconds)
     trainer = Trainer(model, examples, options, strategy, checkpoint)
     examples.texts.clear()  # The batches hold their ids, and millions of texts take gigabytes.
@@ -179,7 +163,8 @@ def _fit(
         return {"dev": float(score), **trainer.objective.log_metrics(model, splits.dev)}
 
     report = Report(options.epochs, task.metric, writer.logs if writer else None, verbose)
-    run.metrics["history"] = trainer.fit(validate, report)
+    forecast = Forecast(start.faster, len(splits.dev) / len(examples)) if start.faster else None
+    run.metrics["history"] = trainer.fit(validate, report, forecast)
 
 
 def _calibrated(run: Run, validation: Evaluation) -> Run:

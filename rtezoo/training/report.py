@@ -34,6 +34,9 @@ class Report:
 
             yield advance
 
+    def start(self, dev: float) -> None:
+        log.info(f"before training  dev {formatting.titled(self.metric, dev)}")
+
     def finish_epoch(self, result: Mapping[str, Any], best: bool) -> None:
         dev = result["dev"]
         parts = [

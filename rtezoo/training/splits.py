@@ -54,39 +54,46 @@ def remembered(
     return {"reading": reading} if reading else {}
 
 
+class Sources(NamedTuple):
+    """Where the user has said that the pairs are."""
+
+    train: Any
+    dev: Source | None
+    test: Source | None
+    data: str | None = None
+
+    def located(self, task: Task) -> "Sources":
+        """Returns these with a `train`: the given one, the download or folder, or the sample."""
+        train, dev, test, data = self
+        if data is not None:
+            if not (train is dev is test is None):
+                raise ConfigError("Give either `data` or `train`, `dev` and `test`, not both.")
+            # Test is left for `evaluate`, so that trying recipes does not score it again and again.
+            is_own = data not in downloads.DATASETS and is_folder(data)
+            train, dev = (data, None) if is_own else downloads.fetch(data, task.name)[:2]
+        elif train is None:
+            if not (dev is test is None):
+                raise ConfigError("`dev` and `test` need `train`, the pairs to learn from.")
+            log.info("No data given: training on the small packaged sample.")
+            train, dev = task.sample
+        if dev is None:
+            dev = [s for s in separate(train) if {"train", "dev"} <= {*split_files(s)}] or None
+        return Sources(train, dev, test)
+
+
 def read_splits(
     task: Task,
-    train: Source | None,
-    dev: Source | None,
-    test: Source | None,
-    data: str | None,
+    learn: Examples,
+    sources: Sources,
     options: Fitting,
     init_labels: tuple[str, ...] = (),
     **reading: Any,
 ) -> Splits:
-    """Reads the given sources, or the download or folder `data`, or else the packaged sample.
-
-    Dev and test that are not given come from `train`'s split column, and dev also from its folder.
-    """
-    if data is not None:
-        if not (train is dev is test is None):
-            raise ConfigError("Give either `data` or `train`, `dev` and `test`, not both.")
-        # Test is left for `evaluate`, so that trying recipes does not score it again and again.
-        is_own = data not in downloads.DATASETS and is_folder(data)
-        train, dev = (data, None) if is_own else downloads.fetch(data, task.name)[:2]
-    elif train is None:
-        if not (dev is test is None):
-            raise ConfigError("`dev` and `test` need `train`, the pairs to learn from.")
-        log.info("No data given: training on the small packaged sample.")
-        train, dev = task.sample
-    if dev is None:
-        dev = [each for each in separate(train) if {"train", "dev"} <= {*split_files(each)}] or None
-
-    learn = task.read(train, "train", **reading)
+    """Adds dev and test to the training pairs. Those not given come from their split column."""
     parts = dict(learn.other_splits)
     learn = task.for_fine_tuning(replace(learn, other_splits={}), init_labels)
     labels = task.labels(learn)
-    given = {"dev": dev, "test": test}
+    given = {"dev": sources.dev, "test": sources.test}
     parts |= {
         s: task.read(source, s, **reading) for s, source in given.items() if source is not None
     }

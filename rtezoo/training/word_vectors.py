@@ -2,6 +2,7 @@
 
 import collections
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ def choose(
 ) -> tuple[VectorSource | None, str | None]:
     """Returns the vectors for a training on the counted words, and their name for its record."""
     if source is None:
-        return (_packaged_if_fit(counts, options), pretrained.NAME) if is_new else (None, None)
+        return (_packaged_if_fit(counts, options), pretrained.WORDS) if is_new else (None, None)
     if not isinstance(source, str | os.PathLike):
         return source, None
     return (None, None) if str(source).lower() == "none" else (resolve(source), Path(source).name)
@@ -40,13 +41,16 @@ def resolve(source: VectorSource) -> VectorSource:
     return model.word_vectors()
 
 
+def _share(words: Iterable[str], counts: collections.Counter[str]) -> float:
+    return sum(counts[word] for word in words) / max(counts.total(), 1)
+
+
 def _packaged_if_fit(counts: collections.Counter[str], options: Any) -> Vectors | None:
     """Returns the packaged vectors, unless another size is wanted or the text is not English."""
     if options.vector_size != pretrained.VECTOR_SIZE:
         return None
-    vectors = resolve(pretrained.FOLDER)
-    covered = sum(counts[word] for word in vectors.words) / max(counts.total(), 1)
-    if covered < _LEAST_COVERED:
-        log.info(f"The English vectors of {pretrained.NAME} cover only {covered:.0%} of the text.")
+    vectors = resolve(pretrained.FOLDER / pretrained.WORDS)
+    if (covered := _share(vectors.words, counts)) < _LEAST_COVERED:
+        log.info(f"The English vectors of {pretrained.WORDS} cover only {covered:.0%} of the text.")
         return None
     return vectors

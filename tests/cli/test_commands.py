@@ -26,7 +26,7 @@ def test_a_tool_script_trains_with_results_on_stdout_and_only_notices_on_stderr(
     flags = [f"--out={tmp_path}", "--epochs=1", f"--train={SAMPLE / 'dev.csv'},{TEST}", *sizes]
 
     result = subprocess.run(
-        [sys.executable, root / "tools/train.py", *flags],
+        [sys.executable, root / "tools/train.py", "--model=infersent_gru", *flags],
         capture_output=True,
         text=True,
         check=True,

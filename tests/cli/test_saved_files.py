@@ -10,7 +10,7 @@ import tensorflow as tf
 
 import rtezoo
 from rtezoo.config import MAX_BYTES
-from rtezoo.training.splits import read_splits
+from tests import support
 
 TEXTS = [("Un café, “noir”", "NA"), ("null", "007"), ('He said "no', "two\nlines"), ("007", "=1+1")]
 HEADERS = {
@@ -72,7 +72,7 @@ def test_each_command_reads_what_a_clean_file_holds(task, name, command, lexical
     code_page = "cp1252" if name in ("cp1252.csv", "bom.csv", "untidy.csv") else None
     given = f"--model={run.path}", f"--data={path}", *[f"--code_page={code_page}"] * bool(code_page)
 
-    learned = read_splits(run.task, path, rows, None, None, None, code_page=code_page).record
+    learned = support.splits(run.task, path, rows, code_page=code_page).record
     scores = json.loads(command("evaluate", *given, "--json"))
     command("predict", *given, f"--out={tmp_path}/out.jsonl")
 

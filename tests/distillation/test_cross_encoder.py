@@ -1,4 +1,4 @@
-"""A Hugging Face teacher, on a small random DeBERTa. It needs the `teacher` extra."""
+"""A teacher on PyTorch: a small random DeBERTa-v2, which the zoo lacks."""
 
 import json
 
@@ -76,7 +76,7 @@ def test_a_special_tokens_name_in_a_text_is_only_text(tmp_path):
 
     written, spaced = labelled(tmp_path, [("a [SEP] dog", "runs"), ("a [ SEP ] dog", "runs")])
 
-    assert written["teacher_p_neutral"] == pytest.approx(spaced["teacher_p_neutral"], abs=1e-5)
+    assert written["teacher_p_NEUTRAL"] == pytest.approx(spaced["teacher_p_NEUTRAL"], abs=1e-5)
 
 
 def test_a_pair_that_it_would_cut_is_refused_by_line_unless_it_may_be_cut(tmp_path):
@@ -88,7 +88,7 @@ def test_a_pair_that_it_would_cut_is_refused_by_line_unless_it_may_be_cut(tmp_pa
         labelled(tmp_path, pairs)
     whole, cut = labelled(tmp_path, pairs, truncate=True)
 
-    assert cut["teacher_p_neutral"] == pytest.approx(whole["teacher_p_neutral"], abs=1e-5)
+    assert cut["teacher_p_NEUTRAL"] == pytest.approx(whole["teacher_p_NEUTRAL"], abs=1e-5)
 
 
 def test_no_new_pair_is_longer_than_it_reads(tmp_path):

@@ -107,7 +107,11 @@ def test_a_model_trained_without_labels_comes_to_agree_with_its_teacher():
     options |= {"towers": 1, "composer": "convolution", "fused": 64, "filters": 64, "min_steps": 40}
 
     run = rtezoo.train(
-        train=only_soft_labels(rows), dev=only_soft_labels(rows), verbose=False, **options
+        "fast_align",
+        train=only_soft_labels(rows),
+        dev=only_soft_labels(rows),
+        verbose=False,
+        **options,
     )
 
     assert run.labels == LABELS
@@ -143,7 +147,7 @@ def test_augmented_pairs_need_a_dev_set_of_their_own():
     rows[-1]["teacher_augmentation"] = "deletion"
 
     with pytest.raises(rtezoo.ConfigError, match="Give `dev`"):
-        rtezoo.train(train=rows, verbose=False, **SMALL)
+        rtezoo.train("fast_align", train=rows, verbose=False, **SMALL)
 
 
 def test_columns_are_matched_to_labels_by_name_however_they_are_typed(tmp_path):

@@ -114,9 +114,10 @@ def test_keras_fits_it_to_32_examples_then_saves_and_loads_it(name, tmp_path):
         loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     data = tf.data.Dataset.from_tensor_slices((columns(rows, model.fields), targets)).batch(32)
 
-    model.compile(keras.optimizers.Adam(0.02), loss)
+    rate, steps = (0.02, 100) if name in support.without_transformers() else (0.003, 300)
+    model.compile(keras.optimizers.Adam(rate), loss)
     model.optimizer.build(model.trainable_weights)  # Or `fit` traces its step twice.
-    model.fit(data.repeat(100), verbose=0, shuffle=False)
+    model.fit(data.repeat(steps), verbose=0, shuffle=False)
     model.save(tmp_path / "model.keras")
     loaded = keras.saving.load_model(tmp_path / "model.keras")
 

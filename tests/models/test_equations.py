@@ -7,9 +7,9 @@ import tensorflow as tf
 import rtezoo
 from rtezoo.ops.paths import use_path
 from tests.models import equations
-from tests.support import PAIRS, WORDS, columns, keyed_vectors, tiny
+from tests.support import PAIRS, WORDS, columns, keyed_vectors, tiny, without_transformers
 
-NEURAL = [name for name in rtezoo.list_models("entailment") if name != "feature_lr"]
+NEURAL = [name for name in without_transformers("entailment") if name != "feature_lr"]
 PAPERS = [name for name in NEURAL if name != "fast_align"]
 PAPER = {"config": "paper", "vectors": keyed_vectors()}
 INFERSENT = [name for name in PAPERS if name.startswith("infersent")]  # They share a paper recipe.

@@ -6,10 +6,10 @@ import pytest
 
 import rtezoo
 from rtezoo import recipes, registry
-from tests.support import keyed_vectors, sample
+from tests.support import keyed_vectors, sample, without_transformers
 
 GLOVE_LIKE = keyed_vectors(width=300)
-PAPERS = [name for name in rtezoo.list_models() if not name.startswith("fast_align")]
+PAPERS = [name for name in without_transformers() if not name.startswith("fast_align")]
 
 
 def parameters(name, **options):

@@ -26,9 +26,9 @@ class Recorder:
         self.batches.append([*zip(*columns, strict=True)])
         return {"size": np.array([*map(len, columns[0])])}
 
-    def tokenize(self, texts):
+    def count_tokens(self, texts):
         self.tokenized += texts
-        return map(list, texts) if self.info.costs.subwords else split_words(texts)
+        return np.array([*map(len, texts if self.info.costs.subwords else split_words(texts))])
 
 
 @pytest.fixture(scope="module")

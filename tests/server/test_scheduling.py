@@ -72,6 +72,9 @@ class Fake:
     def tokenize(self, texts):
         return [text.split() for text in texts]
 
+    def count_tokens(self, texts):
+        return np.array([*map(len, self.tokenize(texts))])
+
     def check_lengths(self, texts):
         pass
 

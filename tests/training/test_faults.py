@@ -26,6 +26,8 @@ def fsync(file):
         os.kill(os.getpid(), 9)
 os.fsync = fsync
 """
+# A shell's background job ignores it, and so would its children.
+HEAR_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
 FILL_THE_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))"
 
 
@@ -35,7 +37,7 @@ def start():
     started = []
 
     def launch(out, options, *flags, before="", **environment):
-        script = f"{before}\nfrom rtezoo.cli.main import main; main()"
+        script = f"{HEAR_CTRL_C}\n{before}\nfrom rtezoo.cli.main import main; main()"
         settings = [f"--set={k}={v}" for k, v in {**options, "checkpoint_seconds": 0}.items()]
         command = [sys.executable, "-B", "-c", script, "train", f"--out={out}", *settings, *flags]
         pipes = {"stderr": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -169,7 +171,7 @@ def test_a_nan_keeps_the_checkpoint_which_only_the_same_training_takes_up(tmp_pa
         with pytest.raises(rtezoo.RunError, match=f"unfinished run.*{message}"):
             rtezoo.train("infersent_hconvnet", **given | change)
     with pytest.raises(rtezoo.RunError, match="holds an unfinished run"):
-        rtezoo.train("feature_lr", out=tmp_path, verbose=False)
+        rtezoo.train("feature_lr", train=rows, out=tmp_path, verbose=False)
 
     assert (tmp_path / "rtezoo.unfinished/checkpoint.npz").read_bytes() == kept
     run = rtezoo.train("infersent_hconvnet", **given | {"epochs": 1, "overwrite": True})

@@ -1,12 +1,11 @@
 import json
 
 import pytest
-from tests.data.ranking.test_candidates import beir
 
 import rtezoo
 from rtezoo import tasks
-from rtezoo.config import Fitting
-from rtezoo.training.splits import read_splits
+from tests import support
+from tests.data.ranking.test_candidates import beir
 from tests.support import sample
 
 SPLITS = ["train"] * 36 + ["dev"] * 12 + ["test"] * 12
@@ -17,7 +16,7 @@ ROWS = [
 
 
 def sizes(task, train, dev=None, test=None, data=None):
-    splits = read_splits(tasks.find(task), train, dev, test, data, Fitting())
+    splits = support.splits(tasks.find(task), train, dev, test, data)
     return [part and len(part) for part in splits[:3]], splits.record["dev"]["held_out"]
 
 

@@ -1,5 +1,6 @@
 """What a trained encoder has to beat: its word vectors averaged, and itself untrained."""
 
+import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import keras
 import numpy as np
 from scipy import sparse
 
+from rtezoo.models.transformers.base import TransformerModel
 from rtezoo.runtime.run import Run
 from rtezoo.text.vectors import Vectors
 from rtezoo.text.vocabulary import split_words
@@ -32,7 +34,10 @@ def untrained(run: Run) -> Encoder:
     """Returns the run's encoder with random weights, and the vectors that it had from a file."""
     keras.utils.set_random_seed(0)
     trained: Any = run.model
-    model = type(trained)(trained.options, trained.spec)
+    options = trained.options
+    if isinstance(trained, TransformerModel):  # Fixed pieces would start as zeros.
+        options = dataclasses.replace(options, tune_vectors=True)
+    model = type(trained)(options, trained.spec)
     if trained.spec.pretrained:
         model.embedding.pretrained.assign(trained.embedding.pretrained)
     return Run(model).embed

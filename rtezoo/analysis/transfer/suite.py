@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rtezoo import pretrained
 from rtezoo.analysis.transfer import controls as control
 from rtezoo.analysis.transfer.controls import Encoder
 from rtezoo.analysis.transfer.protocols import Encoded, Scores
@@ -14,6 +15,7 @@ from rtezoo.analysis.transfer.tasks import TASKS, named
 from rtezoo.data.public import senteval
 from rtezoo.errors import ConfigError, DataError
 from rtezoo.formats.files import local_path
+from rtezoo.models.words import WordModel
 from rtezoo.progress import bar, log, notices
 from rtezoo.runtime.run import Run, load
 from rtezoo.text.vectors import VectorSource, load_vectors
@@ -46,7 +48,7 @@ def transfer(
         folds: How many folds choose a probe's penalty. SentEval takes 10.
         controls: Give each task `controls` too: the scores of averaged word vectors and of the
             run's encoder untrained.
-        vectors: The word vectors to average. By default, the run's own.
+        vectors: The word vectors to average. By default, the run's own, or the packaged ones.
         verbose: Show progress on standard error.
     """
     if folds < 2:
@@ -66,8 +68,8 @@ def transfer(
             encoders["averaged vectors"] = control.averaged(load_vectors(resolve(vectors), words))
         if controls and isinstance(run, Run):
             if vectors is None:
-                own: Any = run.model
-                encoders["averaged vectors"] = control.averaged(own.word_vectors())
+                own = run.model.word_vectors() if isinstance(run.model, WordModel) else None
+                encoders["averaged vectors"] = control.averaged(own or resolve(pretrained.WORDS))
             encoders["untrained"] = control.untrained(run)
         (_, results), *others = _evaluate(encoders, examples, folds, verbose).items()
     for name, found in others:

@@ -12,7 +12,7 @@ from rtezoo.data.examples import with_other_splits
 from rtezoo.data.labels import mapped
 from rtezoo.data.ranking.candidates import read_candidate_rows
 from rtezoo.data.ranking.questions import Questions
-from rtezoo.data.soft_labels import TeacherScores, is_score
+from rtezoo.data.soft_labels import TeacherScores, is_made, is_score
 from rtezoo.data.splits import Mask, split_name
 from rtezoo.data.tables import Row, Source, describe_sources, prefixes, separate, source_name
 from rtezoo.data.triplets import question_key
@@ -138,8 +138,8 @@ def _all_right(columns: Mapping[str, str] | None) -> bool:
 
 
 def _faq_label(row: Row) -> str:
-    """In an FAQ every answer is right, and a row without one has no label."""
-    return "1" if row.second.strip() else ""
+    """In an FAQ every answer is right, but a row without one, or a made one, has no label."""
+    return "1" if row.second.strip() and not is_made(row) else ""
 
 
 def _with_labels(rows: Iterable[Row], all_right: bool, soft_labels: bool) -> Iterator[Row]:

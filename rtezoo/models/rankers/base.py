@@ -1,16 +1,13 @@
-"""What all rankers share: a network's score of each pair, joined by scores of shared words."""
+"""What the rankers on word vectors share: a network's score, joined by scores of shared words."""
 
-import dataclasses
 from dataclasses import dataclass
-from typing import NamedTuple
 
-import keras
 import tensorflow as tf
 
-from rtezoo import config
 from rtezoo.config import option
 from rtezoo.layers.lexical import FixedBM25, LexicalScore, Overlap, nearest
 from rtezoo.models.base import Spec
+from rtezoo.models.scoring import RankerOutput, ScoringModel
 from rtezoo.models.words import WordModel, WordOptions
 from rtezoo.ops.sequences import Pairs, Sequences, Words, occurrences
 from rtezoo.text.english import is_content_word
@@ -25,35 +22,15 @@ class RankerOptions(WordOptions):
     bm25: float = option(0.0, "Weight of plain BM25, which joins the score outside training.")
 
 
-class RankerOutput(NamedTuple):
-    """What a ranker makes of each pair.
-
-    Attributes:
-        scores: `(parts, pairs)`: those of each part of the model that learns by itself.
-        attention: The weight of each of the answer's tokens, `(tokens,)`, if there is one.
-        occam: `(pairs,)`: w_qpᵀ r_q, which weighs the penalty on those weights, if there is one.
-    """
-
-    scores: tf.Tensor
-    attention: Sequences | None = None
-    occam: tf.Tensor | None = None
-
-
-class Ranker(WordModel):
-    """A model from `{"question": texts, "answer": texts}` to scores, `(pairs,)`.
-
-    A subclass supplies `match`.
-    """
+class Ranker(ScoringModel, WordModel):
+    """A ranker on word vectors. A subclass supplies `match`."""
 
     Options = RankerOptions
-    Fitting = config.RankerTraining
-    task = "ranking"
-    fields = ("question", "answer")
     task_layers = ("scorer", "lexical")
     adapted_layers = ("bm25",)
 
     def __init__(self, options: RankerOptions, spec: Spec) -> None:
-        super().__init__(options, dataclasses.replace(spec, labels=()))
+        super().__init__(options, spec)
         if options.lexical:
             self.lexical = LexicalScore(options.vector_size, len(spec.vocabulary), options.lexical)
         if options.bm25:
@@ -89,12 +66,3 @@ class Ranker(WordModel):
             words = self.embedding(batch.sentences)  # Without dropout, which blurs the cosines.
         cosines = nearest(words, *batch.sides(words.tokens))
         return tf.nn.relu(cosines - least) / (1 - least)
-
-    def network(self, batch: Pairs, training: bool = False) -> tf.Tensor:
-        return tf.reduce_mean(self.read(batch, training).scores, axis=0)
-
-    def infer(self, first: tf.Tensor, second: tf.Tensor) -> dict[str, tf.Tensor]:
-        return {"score": self({"question": first, "answer": second})}
-
-    def compute_output_spec(self, *args: object, **kwargs: object) -> keras.KerasTensor:
-        return keras.KerasTensor((None,))

@@ -18,7 +18,8 @@ from rtezoo.layers import pooling
 from rtezoo.layers.gated import ConditionedGRU
 from rtezoo.layers.recurrent import Bidirectional
 from rtezoo.models.base import Spec
-from rtezoo.models.rankers.base import Ranker, RankerOptions, RankerOutput
+from rtezoo.models.rankers.base import Ranker, RankerOptions
+from rtezoo.models.scoring import RankerOutput
 from rtezoo.ops.sequences import Pairs, Sequences, Words, dots
 from rtezoo.ops.sharing import Answers, ScaledTokens, Shared, Side
 

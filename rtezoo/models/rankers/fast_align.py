@@ -9,7 +9,8 @@ from rtezoo.evidence import Evidence, aligned
 from rtezoo.layers.base import dense
 from rtezoo.models.base import Spec
 from rtezoo.models.classifiers.fast_align import AlignOptions, Towers
-from rtezoo.models.rankers.base import Ranker, RankerOptions, RankerOutput
+from rtezoo.models.rankers.base import Ranker, RankerOptions
+from rtezoo.models.scoring import RankerOutput
 from rtezoo.ops.sequences import Pairs, Words
 
 

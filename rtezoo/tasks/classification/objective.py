@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from rtezoo.config import ClassifierTraining
 from rtezoo.data.examples import Examples
-from rtezoo.models.words import WordModel
+from rtezoo.models.base import NeuralModel
 from rtezoo.tasks.classification.task import label_weights
 from rtezoo.tasks.objective import Batch, Objective
 
@@ -24,7 +24,7 @@ class CrossEntropy(Objective):
         self.weights = label_weights(examples, options).astype(np.float32)
         self.label_sets = examples.label_sets()
 
-    def pair_outputs(self, model: WordModel, batch: Batch) -> tf.Tensor:
+    def pair_outputs(self, model: NeuralModel, batch: Batch) -> tf.Tensor:
         """Returns the logits, `(pairs, members, labels)`."""
         logits = tf.cast(model.member_logits(batch.pairs, training=True), tf.float32)
         return tf.transpose(logits, [1, 0, 2])

@@ -34,6 +34,7 @@ class Classification(Task):
         "labels": Signature(None, (), ("labels",)),
         "embed": Signature("embed", ("text",), ("embedding",)),
     }
+    fast_model = "fast_align"
     metric = "accuracy"
     objective = "rtezoo.tasks.classification.objective:CrossEntropy"
     Evaluation = ClassificationEvaluation

@@ -38,12 +38,13 @@ class QuestionSampler(Sampler):
         if examples.teacher is not None:
             is_scored[1:] = np.isfinite(examples.teacher[:, 0])
         self.questions: list[Question] = []
+        borrows = options.negatives or options.loss == "in_batch"
         for rows in np.split(self.rows, np.flatnonzero(np.diff(examples.first)) + 1):
             numbers = _best_of_each(rows, is_scored[rows[:, NUMBER]])[:, NUMBER]
             rows = _best_of_each(rows, rows[:, TARGET])
             rows[:, NUMBER] = numbers
             right, wrong, rest = (rows[rows[:, TARGET] == target] for target in (1, 0, -1))
-            if len(right) and (len(wrong) or (options.negatives and len(rows) < len(self.bank))):
+            if len(right) and (len(wrong) or (borrows and len(rows) < len(self.bank))):
                 self.questions.append(Question(rows[0, FIRST], right, wrong, rest))
             elif len(rows := rows[is_scored[numbers] == 1]) > 1:
                 rows[:, TARGET] = -1

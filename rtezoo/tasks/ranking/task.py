@@ -31,8 +31,9 @@ class Ranking(Task):
         "serving_default": Signature("predict", QUESTIONS.texts, ("score",)),
         "rank": Signature("predict", ("question", "candidates"), ("score",), shares_first=True),
     }
+    fast_model = "fast_align_ranker"
     metric = "map"
-    objective = "rtezoo.tasks.ranking.objective:Hinge"
+    objective = "rtezoo.tasks.ranking.objective:RankingLoss"
     Evaluation = RankingEvaluation
     display = RankingDisplay()
     groups_by_first = True

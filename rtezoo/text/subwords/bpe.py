@@ -14,7 +14,9 @@ from rtezoo.text.subwords.strings import from_ragged, rewrite, split_around, spl
 
 # A piece spells a visible byte of Latin-1 as itself, and the others as U+0100 and onward.
 _INVISIBLE = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
-_SYMBOLS = [chr(256 + _INVISIBLE.index(byte) if byte in _INVISIBLE else byte) for byte in range(256)]
+_SYMBOLS = [
+    chr(256 + _INVISIBLE.index(byte) if byte in _INVISIBLE else byte) for byte in range(256)
+]
 _UTF8_BYTES = [*range(0xC0), *range(0xC2, 0xF5)]
 
 

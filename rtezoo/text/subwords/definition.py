@@ -1,12 +1,13 @@
 """What a parsed `tokenizer.json` says, without TensorFlow."""
 
 import json
+import string
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import tokenizers
 
-from rtezoo.errors import ConfigError
+from rtezoo.errors import UnsupportedError
 
 
 class Template(NamedTuple):
@@ -142,9 +143,33 @@ def require(part: dict, **supported: object) -> None:
             )
 
 
-def unsupported(what: str, name: object, supported: Iterable[str]) -> ConfigError:
+def unsupported(what: str, name: object, supported: Iterable[str]) -> UnsupportedError:
     """Returns the error for a part of the file that cannot be followed exactly."""
-    return ConfigError(
+    return UnsupportedError(
         f"tokenizer.json has the {what} {name!r}, which is not supported. Use a checkpoint with: "
         f"{', '.join(supported)}."
     )
+
+
+def piece_count(definition: dict) -> int:
+    """Returns one more than the greatest id."""
+    pieces = definition["model"]["vocab"]
+    ids = [token["id"] for token in definition.get("added_tokens") or []]
+    return 1 + max([*ids, max(pieces.values()) if isinstance(pieces, dict) else len(pieces) - 1])
+
+
+def of_words(words: Iterable[str]) -> dict:
+    """Returns an uncased WordPiece tokenizer of `words`, which spells others letter by letter."""
+    normalizer, special = tokenizers.normalizers.BertNormalizer(), ["[UNK]", "[CLS]", "[SEP]"]
+    words = [*map(normalizer.normalize_str, words)]
+    letters = sorted(
+        {*string.ascii_lowercase, *string.digits, *string.punctuation, *"".join(words)}
+    )
+    pieces = dict.fromkeys([*special, *letters, *(f"##{letter}" for letter in letters), *words])
+    model = tokenizers.models.WordPiece({piece: n for n, piece in enumerate(pieces)})
+    tokenizer = tokenizers.Tokenizer(model)
+    tokenizer.normalizer = normalizer
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.BertPreTokenizer()
+    tokenizer.post_processor = tokenizers.processors.BertProcessing(("[SEP]", 2), ("[CLS]", 1))
+    tokenizer.add_special_tokens(special)
+    return json.loads(tokenizer.to_str())

@@ -47,7 +47,7 @@ class GraphTokenizer:
 
     def __call__(self, texts: tf.Tensor) -> Sequences:
         with tf.device("CPU"):  # A GPU would be handed the small steps between the string ops.
-            return self._traced(texts) if tf.executing_eagerly() else self._tokenize(texts)
+            return self._traced(texts)
 
     def _tokenize(self, texts: tf.Tensor) -> Sequences:
         texts = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8")  # Mends invalid bytes.
@@ -60,7 +60,7 @@ def graph_tokenizer(definition: dict) -> GraphTokenizer:
     """Builds the tokenizer that gives the ids of `library_tokenizer(definition)`.
 
     Raises:
-        ConfigError: If the file has a part that cannot be followed exactly.
+        UnsupportedError: If the file has a part that cannot be followed exactly.
     """
     model = plain_model(definition)
     if model["type"] not in _MODELS:

@@ -102,6 +102,11 @@ class Batches:
         starts, sizes = starts[chosen], sizes[chosen]
         return rows[(starts + sizes - sizes.cumsum()).repeat(sizes) + np.arange(sizes.sum())], sizes
 
+    def tokens(self, rows: np.ndarray | None = None) -> int:
+        """Counts the tokens of these rows or, by default, of the latest epoch."""
+        rows = self._latest[0] if rows is None else rows
+        return int(self.lengths[rows[:, [FIRST, SECOND]]].sum())
+
     def of_rows(self, rows: np.ndarray, units: int) -> Batch:
         """Returns the rows of a whole step as one batch."""
         with tf.device("CPU"):
@@ -137,7 +142,7 @@ class Batches:
         random = np.random.default_rng([self.seed, number])
         order = random.permutation(self.size)
         if self.bucket:
-            lengths = self.lengths[rows[:, [FIRST, SECOND]]].max(axis=1)
+            lengths = self.lengths[rows[:, [FIRST, SECOND]]].sum(axis=1)
             lengths = np.maximum.reduceat(lengths, sizes.cumsum() - sizes)
             window = np.arange(self.size) // (self.batch_size * _BATCHES_SORTED_TOGETHER)
             order = order[np.lexsort((lengths[order], window))]

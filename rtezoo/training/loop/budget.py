@@ -10,7 +10,7 @@ from rtezoo.data.examples import Examples
 from rtezoo.errors import DataError
 from rtezoo.tasks.sampling import FIRST, SECOND
 
-_PROCESS_BYTES = 1.4e9  # TensorFlow, the graphs, and what the allocator has not given back.
+_PROCESS_BYTES = 2.0e9  # TensorFlow, the graphs, and what the allocator has not given back.
 _COPIES = 6  # Of a weight: itself, its gradient, two optimizer slots, its average and its best.
 _LEAST_SHARE = 0.25  # Of the whole, however large the model.
 

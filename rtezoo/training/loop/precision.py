@@ -2,32 +2,40 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import keras
 import tensorflow as tf
 
-from rtezoo.models.words import WordModel
+from rtezoo.layers.base import dtype_policy
+from rtezoo.models.base import NeuralModel
+from rtezoo.ops.devices import has_bfloat16
+from rtezoo.ops.paths import current_path
 from rtezoo.tasks.objective import Batch
 
-Loss = Callable[[WordModel, Batch], tf.Tensor]
+Loss = Callable[[NeuralModel, Batch], tf.Tensor]
 
 _STEPS_TO_GROW = 2000
 
 
-def compute_model(model: WordModel, strategy: tf.distribute.Strategy, precision: str) -> WordModel:
+def chosen_precision(option: str) -> Any:
+    """Returns what `auto` stands for here, and any other option as it is."""
+    if option != "auto":
+        return option
+    return "mixed_bfloat16" if current_path() == "packed" and has_bfloat16() else "float32"
+
+
+def compute_model(
+    model: NeuralModel, strategy: tf.distribute.Strategy, precision: str
+) -> NeuralModel:
     """Returns the model to train: `model` itself, or a copy on other devices or in 16 bits.
 
     The original is the one that is scored and saved, so a run never depends on how it was trained.
     """
     if precision == "float32" and strategy is tf.distribute.get_strategy():
         return model
-    before = keras.config.dtype_policy()
-    keras.config.set_dtype_policy(precision)
-    try:
-        with strategy.scope():
-            copy = type(model)(model.options, model.spec)
-    finally:
-        keras.config.set_dtype_policy(before)
+    with dtype_policy(precision), strategy.scope():
+        copy = type(model)(model.options, model.spec)
     copy.set_weights(model.get_weights())
     return copy
 
@@ -38,7 +46,7 @@ def computing_in(precision: str, loss: Loss) -> Loss:
         return loss
 
     class Casting(keras.Layer):
-        def call(self, batch: Batch, model: WordModel) -> tf.Tensor:
+        def call(self, batch: Batch, model: NeuralModel) -> tf.Tensor:
             return loss(model, batch)
 
     casting = Casting(dtype=precision, autocast=False)  # A teacher's outputs stay in float32.

@@ -18,8 +18,10 @@ class Schedule:
 
     def rate(self, share: float) -> float:
         """Returns the learning rate when `share` of the current epoch is done."""
-        left = 1 - (self.epoch + share) / self.options.epochs if self.options.anneal else 1
-        return self.options.learning_rate * self.factor * left
+        done, warmup = (self.epoch + share) / self.options.epochs, self.options.warmup
+        left = 1 - done if self.options.anneal else 1
+        rising = min(1, 0.05 + done / warmup) if warmup else 1
+        return self.options.learning_rate * self.factor * left * rising
 
     def finish_epoch(self, score: float) -> bool:
         """Takes an epoch's dev score, and returns whether it is the best so far."""

@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from rtezoo.config import Training
-from rtezoo.models.words import WordModel
+from rtezoo.models.base import NeuralModel
 from rtezoo.ops.paths import current_path, use_path
 from rtezoo.tasks.objective import Batch, Objective
 from rtezoo.training.loop import accumulation
@@ -32,7 +32,7 @@ class Stepper:
 
     def __init__(
         self,
-        model: WordModel,
+        model: NeuralModel,
         objective: Objective,
         options: Training,
         strategy: tf.distribute.Strategy,

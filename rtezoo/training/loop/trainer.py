@@ -16,17 +16,18 @@ from rtezoo import tasks
 from rtezoo.config import Training
 from rtezoo.data.examples import Examples
 from rtezoo.errors import RunError
+from rtezoo.models.base import NeuralModel
 from rtezoo.models.protocols import Adapts
-from rtezoo.models.words import WordModel
 from rtezoo.ops.paths import current_path
 from rtezoo.progress import log
 from rtezoo.tasks.objective import Objective
 from rtezoo.text.vocabulary import split_words
+from rtezoo.training.forecast import Forecast
 from rtezoo.training.loop.averaging import Average
 from rtezoo.training.loop.batches import Batches
 from rtezoo.training.loop.budget import Budget
 from rtezoo.training.loop.checkpoints import Checkpoint, State
-from rtezoo.training.loop.precision import LossScale, compute_model
+from rtezoo.training.loop.precision import LossScale, chosen_precision, compute_model
 from rtezoo.training.loop.schedule import Schedule
 from rtezoo.training.loop.steps import Stepper
 from rtezoo.training.report import Advance, Report
@@ -48,13 +49,14 @@ class Trainer:
 
     def __init__(
         self,
-        model: WordModel,
+        model: NeuralModel,
         examples: Examples,
         options: Training,
         strategy: tf.distribute.Strategy,
         checkpoint: Checkpoint | None = None,
     ) -> None:
         task = tasks.find(model.task)
+        options = dataclasses.replace(options, precision=chosen_precision(options.precision))
         self.model, self.options, self.strategy = model, options, strategy
         self.batches = batches = Batches(
             examples,
@@ -63,10 +65,13 @@ class Trainer:
             batch_size=options.batch_size,
             min_steps=options.min_steps,
             seed=options.seed,
-            bucket=current_path() == "keras",
+            bucket=current_path() == "keras" or bool(model.costs.batch_tokens),
         )
         weights = sum(math.prod(weight.shape) for weight in model.trainable_weights)
         self.budget = Budget(model.costs.training, batches.lengths, options.memory_gb, weights)
+        lengths = batches.lengths[np.column_stack([examples.first, examples.second])]
+        for row in np.flatnonzero(model.costs.limit.exceeded(lengths)).tolist():
+            raise model.costs.limit.refusal(examples.where(row), lengths[row])
         self.budget.refuse_costly(model.name, examples, batches.sampler.crosses)
         if isinstance(model, Adapts):
             model.adapt(batches.ids(np.unique(examples.second)))
@@ -83,7 +88,12 @@ class Trainer:
             min(model.parallel_batches, batches.batch_size) if current_path() == "packed" else 1
         )
 
-    def fit(self, validate: Callable[[], dict[str, float]], report: Report) -> list[dict[str, Any]]:
+    def fit(
+        self,
+        validate: Callable[[], dict[str, float]],
+        report: Report,
+        forecast: Forecast | None = None,
+    ) -> list[dict[str, Any]]:
         """Trains until the schedule ends, leaves the best weights, and returns the history.
 
         `validate` returns what to record after an epoch, with the score to select on as "dev".
@@ -92,11 +102,15 @@ class Trainer:
             self._restore(state)
             log.info(f"Resuming after {self._place()}.")
             report.record(self.tally.history)
+        elif self.options.score_start:
+            self.best = self._finite(self.variables)
+            self.schedule.best_score = self._agreed(validate())["dev"]
+            report.start(self.schedule.best_score)
         self.step.part_seeds()
         with self.checkpoint.deferring_signals():
             while not self.schedule.done:
                 with report.epoch(self.schedule.epoch + 1) as advance:
-                    loss = self.run_epoch(advance)
+                    loss = self.run_epoch(advance, forecast)
                 if loss is None:
                     break
                 self._finish_epoch(loss, validate, report)
@@ -105,9 +119,13 @@ class Trainer:
         if not self.schedule.done:
             raise RunError(f"Stopped after {self._place()}, as a signal asked.")
         self._show(self.best)
+        if not self.schedule.best_epoch:
+            log.info("No epoch did better on dev, so the run keeps the weights that it began with.")
         return self.tally.history
 
-    def run_epoch(self, advance: Advance = lambda *_: None) -> float | None:
+    def run_epoch(
+        self, advance: Advance = lambda *_: None, forecast: Forecast | None = None
+    ) -> float | None:
         """Sees the epoch's remaining units. Returns their mean loss, or None if it must stop."""
         tally, count, size = self.tally, self.batches.steps, self.batches.size
         start = tally.steps % count
@@ -127,6 +145,9 @@ class Trainer:
             if self.options.precision == "mixed_float16":
                 self.scale.update(bool(outcome.overflowed))
             self.average.update(tally.steps)
+            if forecast and forecast.is_open:
+                epochs_left = self.options.epochs - tally.steps / count
+                forecast.hear(self.batches.tokens(rows), round(epochs_left * self.batches.tokens()))
             before, seen = (min(n * self.batches.batch_size, size) for n in (step, step + 1))
             tally.loss += outcome.loss * (seen - before)
             tally.seconds = time.perf_counter() - began
@@ -145,10 +166,8 @@ class Trainer:
         weights, rate = self._finite(self.average.means or self.variables), self.schedule.rate(0)
         live = [variable.numpy() for variable in self.variables]
         self._show(weights)
-        logs = validate()
+        logs = self._agreed(validate())
         self._show(live)
-        # Machines may round differently, and all must stop after the same epoch.
-        logs = json.loads(from_chief(self.strategy, json.dumps(logs).encode()))
         if improved := self.schedule.finish_epoch(logs["dev"]):
             self.best = weights
         speed = self.batches.pairs / self.tally.seconds
@@ -156,6 +175,10 @@ class Trainer:
         self.tally.history.append({**result, "learning_rate": rate, "pairs_per_second": speed})
         self._save()
         report.finish_epoch(self.tally.history[-1], improved)
+
+    def _agreed(self, logs: dict[str, float]) -> dict[str, float]:
+        """Machines may round differently, and all must stop after the same epoch."""
+        return json.loads(from_chief(self.strategy, json.dumps(logs).encode()))
 
     def _show(self, weights: list[np.ndarray]) -> None:
         """Gives the model that is scored these weights."""

@@ -10,9 +10,9 @@ from sklearn.metrics.pairwise import cosine_similarity
 import rtezoo
 from rtezoo.models.protocols import Attends
 from tests.models.equations import array, towers, vectors
-from tests.support import PAIRS, WORDS, columns, keyed_vectors, tiny
+from tests.support import PAIRS, WORDS, columns, keyed_vectors, tiny, without_transformers
 
-RANKERS = [name for name in rtezoo.list_models("ranking") if name != "fast_align_ranker"]
+RANKERS = [name for name in without_transformers("ranking") if name != "fast_align_ranker"]
 
 
 def read_one_way(model, side, xs, r_q):

@@ -64,6 +64,7 @@ def test_weight_decay_shrinks_matrices_but_not_biases_or_word_vectors():
         np.testing.assert_allclose(new - shrunk, 0.2 * old * matrix, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_two_replicas_and_the_gpu_path_reach_the_weights_of_one_cpu():
     """13 pairs in steps of 4: the last step leaves one replica empty."""
     options = {
@@ -77,6 +78,7 @@ def test_two_replicas_and_the_gpu_path_reach_the_weights_of_one_cpu():
     trainers = [trainer_for(**options), trainer_for(strategy=mirrored, **options)]
     with use_path("keras"):
         trainers.append(trainer_for(strategy=mirrored, **options))
+        trainers[2].batches.bucket = False  # For the same order of pairs.
         trainers[2].fit(lambda: {"dev": 0.0}, Report(1, "accuracy", None, False))
     for trainer in trainers[:2]:
         trainer.fit(lambda: {"dev": 0.0}, Report(1, "accuracy", None, False))

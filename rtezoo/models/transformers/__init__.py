@@ -1,0 +1,1 @@
+"""Models on a transformer, which usually starts from a pretrained checkpoint."""
