@@ -85,7 +85,8 @@ def loads(signatures: Mapping[str, Any], fields: list[str]) -> Iterator[Load]:
 def measure(url: str, small: str, load: Load) -> list[str]:
     """Times the small request alone and behind the load, and then a larger one after the load."""
     alone = np.median([seconds(url, small) for _ in range(20)])
-    target, waits = url.partition("/v1/")[0] + "/" if load.is_form else url, []
+    target = url.partition("/v1/")[0] + "/" if load.is_form else url
+    waits: list[float] = []
     with ThreadPoolExecutor(COPIES.value) as pool:
         clients = [pool.submit(impatient, target, load.body) for _ in range(COPIES.value)]
         while not waits or not all(client.done() for client in clients):

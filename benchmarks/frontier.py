@@ -110,8 +110,14 @@ def contestants(timed: Sequence[Pair]) -> Iterator[tuple[str, Group, tuple[Any, 
     """
     yield from ((Path(name).name, _LARGE, (name, Path(WORK.value))) for name in TRANSFORMERS)
     with tempfile.TemporaryDirectory() as scratch:
-        yield pretrained.NAME, _PACKAGED, (rtezoo.load(pretrained.FOLDER).export(scratch),)
+        yield (
+            pretrained.WORDS,
+            _PACKAGED,
+            (rtezoo.load(pretrained.FOLDER / pretrained.WORDS).export(scratch),),
+        )
         for name in rtezoo.list_models("entailment"):
+            if name == "cross_encoder":  # Its size is that of the first peer.
+                continue
             if name == "feature_lr":
                 model = fitter(Workload.read(Path(DATA.value), "entailment", SHORT).rows)()
             else:

@@ -75,7 +75,7 @@ class Subject:
         cost = self.costs.predicting if fits_directly else self.costs.training
         short = self._pairs(cost, _STEP_BYTES)
         dev = self._labelled(self._pairs(self.costs.predicting, WORKING_BYTES))
-        options = {} if fits_directly else {"epochs": 1, "batch_size": 10_000, "min_steps": 0}
+        options: Any = {} if fits_directly else {"epochs": 1, "batch_size": 10_000, "min_steps": 0}
         length = MAX_TOKENS
         while True:
             long = [(self._text(length), self._text(length)) for _ in range(2)]

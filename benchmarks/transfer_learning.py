@@ -63,9 +63,9 @@ def sick_jobs() -> Iterator[Job]:
     )
     rows = [row[1:4] for row in read_rows(train)]
     starts: dict[str, dict[str, str]] = {
-        "`--vectors=none`": {"vectors": "none"},
-        "The default, with the packaged word vectors": {},
-        "`--init=fast_align_en`": {"init": pretrained.NAME},
+        "`--vectors=none`": {"model": "fast_align", "vectors": "none"},
+        "With the packaged word vectors": {"model": "fast_align"},
+        "`--init=fast_align_en`": {"init": pretrained.WORDS},
     }
     for row, start in starts.items():
         for seed in range(SEEDS):
@@ -85,7 +85,7 @@ def wikiqa_jobs() -> Iterator[Job]:
         rtezoo.label(TEACHER, train, out=soft_labels, exclude=[dev, test], bfloat16=True)
     student = {"train": soft_labels, "lexical": 0, "negatives": 0}
     ways: dict[str, dict[str, Any]] = {
-        "With the teacher, from `--init=fast_align_en`": {**student, "init": pretrained.NAME},
+        "With the teacher, from `--init=fast_align_en`": {**student, "init": pretrained.WORDS},
         "With the teacher": student,
         "The default recipe, labels only": {"train": train},
     }

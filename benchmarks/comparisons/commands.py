@@ -25,11 +25,17 @@ def table(folder: Path, vectors: Path) -> str:
     examples = read_examples(train := next(folder.glob("nli/snli/train.jsonl*")))
     words, pair = count_words(examples.texts), ("--premise=A dog runs.", "--hypothesis=It moves.")
     with tempfile.TemporaryDirectory() as scratch:
+        model = f"--model={pretrained.WORDS}"
         commands = {
             "`python -c 'import tensorflow'`": [sys.executable, "-c", "import tensorflow"],
             "`rtezoo list`": [*RTEZOO, "list"],
-            "`rtezoo predict`, one pair, the packaged model": [*RTEZOO, "predict", *pair],
-            "`rtezoo export`, the packaged model": [*RTEZOO, "export", f"--out={scratch}/export"],
+            "`rtezoo predict`, one pair, `fast_align_en`": [*RTEZOO, "predict", model, *pair],
+            "`rtezoo export`, `fast_align_en`": [
+                *RTEZOO,
+                "export",
+                model,
+                f"--out={scratch}/export",
+            ],
         }
         rounds = [{job: cost_of(each) for job, each in commands.items()} for _ in range(3)]
         costs = {job: min(each[job] for each in rounds) for job in commands}
@@ -45,7 +51,9 @@ def table(folder: Path, vectors: Path) -> str:
             "gensim's loading of that file": functools.partial(
                 KeyedVectors.load_word2vec_format, vectors, binary=True
             ),
-            "`rtezoo.load`, the packaged model": lambda: rtezoo.load(pretrained.FOLDER),
+            "`rtezoo.load`, `fast_align_en`": lambda: rtezoo.load(
+                pretrained.FOLDER / pretrained.WORDS
+            ),
         }
         times = quickest({job: functools.partial(seconds, call) for job, call in calls.items()})
     rows = [[job, f"{taken:.1f}", f"{mb / 1000:.1f}"] for job, (taken, mb) in costs.items()]

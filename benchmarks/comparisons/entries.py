@@ -62,8 +62,8 @@ def entries() -> list[Entry]:
         entry = registry.find(name)
         batch_size = entry.defaults["batch_size"] if entry.task == "ranking" else BATCH
         found.append(Entry(name, name, {}, batch_size, is_wide=name in _WIDE))
-    packaged = recipes.of_user(pretrained.FOLDER / "recipe.yaml")
-    found.append(Entry(pretrained.NAME, "fast_align", _sizes(packaged), BATCH))
+    packaged = recipes.of_user((pretrained.FOLDER / pretrained.WORDS) / "recipe.yaml")
+    found.append(Entry(pretrained.WORDS, "fast_align", _sizes(packaged), BATCH))
     for name, share in _PAPERS.items():
         recipe = recipes.packaged(title := f"paper/{name}")
         found.append(

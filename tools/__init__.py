@@ -1,0 +1,1 @@
+"""Launchers for Bazel, and the scripts that rebuild the packaged models."""

@@ -1,0 +1,1 @@
+"""Builds a compact transformer for general text."""

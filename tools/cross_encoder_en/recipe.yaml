@@ -1,0 +1,12 @@
+# How tools/cross_encoder_en trains this model.
+fine_tuning:
+  epochs: 1
+  batch_size: 32
+  learning_rate: 0.00005
+  warmup: 0.05
+  clip_norm: 5
+  frozen_layers: 6
+  teacher_weight: 0.6
+  teacher_temperature: 2
+  score_start: false
+  truncate: true
