@@ -23,6 +23,7 @@ class Cost:
     """The bytes that a pair of m and n tokens takes: token (m + n) + cell m n + square (m + n)².
 
     Attributes:
+        crossed: The bytes for each token of a batch's first texts with each of all its tokens.
         cell_padding: How many times its pairs' own cells a batch may take, where pairs of like
             length are padded together. It is never more than rows × longest m × longest n.
         pads: Whether every pair is padded to the longest of its batch, in all three terms.
@@ -36,6 +37,7 @@ class Cost:
     cell_padding: float = 1
     pads: bool = False
     longest: int = 2 * MAX_TOKENS
+    crossed: float = 0
     beside: tuple["Cost", ...] = ()
 
     def __add__(self, other: "Cost") -> "Cost":
@@ -57,6 +59,8 @@ class Cost:
             self.token * tokens + self.square * tokens**2 if self.square else self.token * tokens
         )
         total = _padded(total) if self.pads else total.cumsum(0)
+        if self.crossed:
+            total += self.crossed * first.cumsum(0) * tokens.cumsum(0)
         if self.cell:
             cells = _padded(first) * np.maximum.accumulate(second)
             if not self.pads:

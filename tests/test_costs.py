@@ -77,3 +77,12 @@ def test_long_texts_are_tokenized_a_few_at_a_time():
     assert chunks(np.zeros(0, int), 5) == []
     parts = in_chunks(lambda texts: texts, ["!" * 4000] * 1000)
     assert [len(part) for part in parts] == [374, 374, 252]
+
+
+@pytest.mark.parametrize("name", ["iarnn_context", "fast_align_ranker"])
+def test_a_rankers_cosines_between_all_words_are_counted(name):
+    lengths = np.full((400, 2), 48)
+
+    near, plain = (tiny(name, near=n).costs.predicting.running(lengths)[-1] for n in (0.4, 0))
+
+    assert near - plain == 4 * (400 * 48) * (400 * 96)

@@ -1,10 +1,12 @@
 """What the rankers on word vectors share: a network's score, joined by scores of shared words."""
 
+import dataclasses
 from dataclasses import dataclass
 
 import tensorflow as tf
 
 from rtezoo.config import option
+from rtezoo.costs import Costs
 from rtezoo.layers.lexical import FixedBM25, LexicalScore, Overlap, nearest
 from rtezoo.models.base import Spec
 from rtezoo.models.scoring import RankerOutput, ScoringModel
@@ -41,6 +43,11 @@ class Ranker(ScoringModel, WordModel):
         if self.options.bm25:
             counted = tf.constant([*map(is_content_word, self.spec.vocabulary)], tf.bool)
             self.bm25.adapt(answers, counted)
+
+    def with_near_cost(self, costs: Costs) -> Costs:
+        """`near` compares all of a batch's question words with all its words. A step has few."""
+        crossed = 4 if self.options.near else 0
+        return costs._replace(predicting=dataclasses.replace(costs.predicting, crossed=crossed))
 
     def match(self, words: Words, batch: Pairs, training: bool) -> RankerOutput:
         """Returns the network's output, given the vectors of `batch.sentences`."""

@@ -56,7 +56,8 @@ class CosineRanker(Ranker):
     @property
     def costs(self) -> Costs:
         vector, width = self.options.vector_size, self.gru.width
-        return Costs(Cost(24 * vector + 36 * width), Cost(48 * vector + 100 * width))
+        own = Costs(Cost(24 * vector + 36 * width), Cost(48 * vector + 100 * width))
+        return self.with_near_cost(own)
 
     def encode(self, words: Words | ScaledTokens, training: bool) -> tf.Tensor:
         return self.pool(self.gru(words, training=training))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import keras
 
+from rtezoo.costs import Costs
 from rtezoo.evidence import Evidence, aligned
 from rtezoo.layers.base import dense
 from rtezoo.models.base import Spec
@@ -29,6 +30,10 @@ class FastAlignRanker(Towers, Ranker):
         super().__init__(options, spec)
         small = keras.initializers.RandomNormal(0, 0.01)
         self.scorer = dense(options.towers * options.hidden, 1, bias=False, start=small)
+
+    @property
+    def costs(self) -> Costs:
+        return self.with_near_cost(super().costs)
 
     def match(self, words: Words, batch: Pairs, training: bool) -> RankerOutput:
         return RankerOutput(
