@@ -21,7 +21,7 @@ WORK = flags.DEFINE_string("work", "runs/cross_encoder_en", "Where the labels an
 
 START = "hf://cross-encoder/nli-deberta-v3-xsmall"
 TEACHER = "hf://MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
-_SENTENCES = [2] * 350 + [3] * 300 + [5] * 170 + [8] * 70 + [14] * 40  # Of the longer premises.
+_SENTENCES = [2] * 250 + [3] * 200 + [5] * 150 + [9] * 130 + [15] * 170  # Of the longer premises.
 
 
 def main(_: Sequence[str]) -> None:
@@ -64,11 +64,11 @@ def with_made_pairs(labelled: Path, training: Mapping[str, list], out: Path) -> 
     wikipedia = [row["premise"] for row in training["new_protocols"]]
     stated = [row for row in rows if row["label"] and row["premise"].endswith(".")]
     rows += (row for name in training for row in training[name][sets.TAUGHT.get(name, 0) :])
-    rows += contexts.unrelated(training, 3000, random)
+    rows += contexts.unrelated(training, 4000, random)
     rows += contexts.lengthened(stated, _SENTENCES, random)
     rows += contexts.unreadable(stated, 1400, random)
-    rows += roles.from_patterns(3600, random)
-    rows += roles.from_sentences([*dict.fromkeys(wikipedia)], 1200)
+    rows += roles.from_patterns(3000, random)
+    rows += roles.from_sentences([*dict.fromkeys(wikipedia)], 1000)
     out.write_text("".join(f"{json.dumps(row)}\n" for row in rows), "utf-8")
     return out
 

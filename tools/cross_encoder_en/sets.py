@@ -10,14 +10,14 @@ from rtezoo.distillation.augmentation import HeldOut
 Row = dict[str, Any]
 
 _TRAINING = {  # The file, which is in random order, and how many of its pairs to take.
-    "multinli": ("multinli/train_extra", 8_500),
-    "new_protocols": ("new_protocols/train", 9_000),
-    "semi_automatic_wiki": ("semi_automatic_wiki/train", 3_000),
-    "wanli": ("wanli/train", 10_000),
-    "snli": ("snli/train", 5_000),
+    "multinli": ("multinli/train_extra", 9_000),
+    "new_protocols": ("new_protocols/train", 17_000),
+    "semi_automatic_wiki": ("semi_automatic_wiki/train", 7_000),
+    "wanli": ("wanli/train", 13_000),
+    "snli": ("snli/train", 4_500),
 }
-# How many of those the teacher labels. It never saw SNLI, and is worse there than its student.
-TAUGHT = {"multinli": 8_500, "new_protocols": 4_000, "semi_automatic_wiki": 1_500, "wanli": 2_500}
+# How many of those the teacher labels. On the other sets it agrees with people too seldom.
+TAUGHT = {"multinli": 6_144, "new_protocols": 4_000}
 _SELECTION = 400  # Pairs of each set.
 _MOST_CHARACTERS = 1200  # Some copies of MultiNLI have a corrupt, endless row.
 
