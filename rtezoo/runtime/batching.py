@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rtezoo.config import MAX_TOKENS
-from rtezoo.costs import Cost, Limit, most_words, refusal, runs_within
+from rtezoo.costs import Cost, Costs, Limit, most_words, refusal, runs_within
 from rtezoo.runtime.predictor import Predictor
 from rtezoo.threads import PARALLEL_BATCHES, parallel_map
 
@@ -27,6 +27,7 @@ _NEGLIGIBLE_BYTES = 1e7  # A batch this small waits for no other.
 _BATCH_CHARACTERS, _MOST_CHARACTERS, _ENOUGH_ROWS = 60_000, 240_000, 400
 _TEXT_CHARACTERS = 8  # What a text costs beyond its own characters.
 _FEWEST_ROWS_TO_SPLIT, _ROWS_COUNTED_AT_ONCE = 32, 256
+_SHORT = 400  # Characters of a row.
 _PADDED_TOKENS = Cost(token=1, pads=True)
 
 
@@ -49,10 +50,23 @@ def in_batches(
                 method, [[r[n] for r in part.rows] for n in range(columns)]
             )
 
+    rows = iter(rows)
+    head = [*itertools.islice(rows, 2)]
+    if len(head) == 1 and sum(map(len, head[0])) <= _SHORT and _is_light(predictor.info.costs):
+        return predictor(method, [[text] for text in head[0]])  # Batching would add a tenth.
+    rows = itertools.chain(head, rows)
     sort = bool(predictor.info.costs.batch_tokens) and method != "attend"  # Its output is by token.
     places, parts = zip(*parallel_map(call, _parts(predictor, rows, sort)), strict=True)
     order = np.concatenate(places).argsort() if sort else slice(None)
     return {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
+
+
+@functools.lru_cache(64)
+def _is_light(costs: Costs) -> bool:
+    """Whether a short row can be neither refused nor costly, however it is split into tokens."""
+    lengths = np.full((1, 2), _SHORT)
+    is_small = costs.predicting.of_pairs(lengths)[0] <= WORKING_BYTES / 10
+    return is_small and not costs.limit.exceeded(lengths)[0]
 
 
 def batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
