@@ -13,7 +13,7 @@ from absl import app, flags
 
 import rtezoo
 from benchmarks.harness.processes import Remote
-from benchmarks.harness.tables import hardware, markdown
+from benchmarks.harness.tables import hardware, markdown, write_section
 from rtezoo.cli.startup import start_tensorflow
 from rtezoo.data.tables import read_rows
 
@@ -54,7 +54,7 @@ def main(_: Sequence[str]) -> None:
     header = "Trainer", "First epoch, s", "Then, pairs/s", "rtezoo's lead", "Peak GB"
     precision = "bfloat16" if given.bfloat16 else "float32"
     note = f"`{given.checkpoint}`, {len(pairs):,} pairs in batches of {_BATCH}, {precision}."
-    print(f"{markdown(header, rows, 4)}\n\n{note} {hardware()}")
+    write_section("fine-tuning speed", f"{markdown(header, rows, 4)}\n\n{note} {hardware()}")
 
 
 if __name__ == "__main__":  # The children import this module again, and must not define its flags.

@@ -2,7 +2,7 @@
 
     python -m benchmarks.understanding --data=FOLDER/nli
 
-It prints a table.
+It writes its table into docs/results.md.
 """
 
 import dataclasses
@@ -18,7 +18,7 @@ import numpy as np
 from absl import app, flags
 
 import rtezoo
-from benchmarks.harness.tables import markdown
+from benchmarks.harness.tables import markdown, write_section
 from rtezoo import pretrained
 from rtezoo.cli.startup import start_tensorflow
 from rtezoo.data.tables import read_rows
@@ -26,7 +26,7 @@ from rtezoo.data.tables import read_rows
 DATA = flags.DEFINE_string("data", None, "The folder of the entailment sets.", required=True)
 MODELS = flags.DEFINE_list(
     "models",
-    ["hf://cross-encoder/nli-deberta-v3-xsmall", pretrained.WORDS],
+    [pretrained.TRANSFORMER, "hf://cross-encoder/nli-deberta-v3-xsmall", pretrained.WORDS],
     "Runs.",
 )
 
@@ -123,7 +123,7 @@ def main(_: Sequence[str]) -> None:
         print(name, columns[-1], file=sys.stderr)
     header = ["Per cent", *(f"`{name.rpartition('/')[2]}`" for name in MODELS.value)]
     rows = [[title, *(column[title] for column in columns)] for title in columns[0]]
-    print(markdown(header, rows, len(columns)))
+    write_section("understanding", markdown(header, rows, len(columns)))
 
 
 if __name__ == "__main__":

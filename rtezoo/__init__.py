@@ -1,6 +1,6 @@
 """Sentence-pair models for Keras 3: build, train, combine and export them.
 
-    rtezoo.load("fast_align_en").predict([("A dog sleeps.", "A dog runs.")])
+    rtezoo.load("cross_encoder_en").predict([("A dog sleeps.", "A dog runs.")])
     run = rtezoo.train(train="pairs.csv", out="runs/a")
     run.predict([("A dog sleeps.", "An animal rests.")])
 

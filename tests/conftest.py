@@ -13,7 +13,7 @@ import rtezoo
 from rtezoo import pretrained
 from rtezoo.cli.main import main
 from rtezoo.cli.startup import start_tensorflow
-from rtezoo.export import saved_model
+from rtezoo.export import model_files, saved_model
 from rtezoo.ops.devices import prepare_devices
 from rtezoo.runtime import folder
 from tests import support
@@ -60,6 +60,17 @@ def ranker(tmp_path_factory):
 def lexical(tmp_path_factory):
     """A `feature_lr` run on the packaged sample, on disk. Tests must not change it."""
     return _shared_run("feature_lr", tmp_path_factory)
+
+
+@pytest.fixture
+def small_default(tmp_path_factory, monkeypatch):
+    """An untrained transformer of one small layer stands in for the packaged one."""
+    packaged, model = tmp_path_factory.mktemp("packaged"), support.tiny("cross_encoder", layers=1)
+    (packaged / pretrained.WORDS).symlink_to(pretrained.FOLDER / pretrained.WORDS)
+    (path := packaged / pretrained.TRANSFORMER).mkdir()
+    folder.write_manifest(path, model_files.write(path, model), {})
+    folder.write_json(path / folder.METRICS, {})
+    monkeypatch.setattr(pretrained, "FOLDER", packaged)
 
 
 @pytest.fixture

@@ -44,13 +44,12 @@ def commands(block):
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    """What `make demo` trains, but small."""
-    out, options = tmp_path_factory.mktemp("demo") / "run", support.small_options("fast_align")
-    return rtezoo.train(out=out, epochs=1, composer="convolution", verbose=False, **options)
+    """A run of the model that `make demo` trains, but small."""
+    return support.saved(support.tiny("cross_encoder"), tmp_path_factory.mktemp("demo") / "run")
 
 
 @pytest.fixture
-def reader(demo, tmp_path, monkeypatch):
+def reader(demo, small_default, tmp_path, monkeypatch):
     """A folder with the files that the pages name, and a zoo whose models are small."""
     small = {
         name: entry.with_defaults(support.small_options(name))

@@ -24,7 +24,7 @@ def megabytes(name):
 
 
 def test_it_is_small_and_labels_the_sample_without_training(packaged):
-    assert megabytes(pretrained.WORDS) <= 20
+    assert megabytes(pretrained.WORDS) <= 20 and megabytes(pretrained.TRANSFORMER) <= 50
     assert packaged.model.options.vector_size == pretrained.VECTOR_SIZE
     assert packaged.evaluate(sample("test"))["accuracy"] > 0.85
 
@@ -41,6 +41,25 @@ def test_predict_needs_no_model(command):
     shown = command("predict", "--premise=A dog runs.", "--hypothesis=A dog is asleep.", "--json")
 
     assert json.loads(shown)["label"] == "contradiction"
+
+
+@pytest.mark.slow
+def test_the_default_model_tells_roles_apart_and_is_unsure_of_blank_text():
+    run = rtezoo.load()
+    swapped = [
+        ("She prefers tea instead of coffee.", "She prefers coffee instead of tea."),
+        ("The pilot thanked the nurse.", "The nurse thanked the pilot."),
+        (
+            "The ferry goes from the island to the city.",
+            "The ferry goes from the city to the island.",
+        ),
+    ]
+    unread = [("", "A dog runs."), ("A dog runs.", " \n"), ("\u00a0", "")]
+
+    assert run.evaluate(sample("test"))["accuracy"] > 0.9
+    assert "entailment" not in run.predict(swapped)
+    assert run.predict([("A dog runs.", "Taxes rose last year.")]) == ["neutral"]
+    assert run.predict_proba(unread).max() < 0.35
 
 
 @pytest.mark.usefixtures("without_exports")

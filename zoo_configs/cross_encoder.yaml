@@ -1,5 +1,5 @@
 task: entailment
-summary: A pretrained transformer reads both texts together; the most accurate
+summary: A pretrained transformer reads both texts together; the most accurate, and the default
 builder: rtezoo.models.transformers.cross_encoder:CrossEncoder
 options:
   epochs: 10

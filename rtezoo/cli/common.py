@@ -23,7 +23,7 @@ _COLUMNS = (
 RUN = f"A run folder, {' or '.join(pretrained.NAMES)}, hf://OWNER/NAME, or a Hugging Face folder."
 
 
-def define_run(values: flags.FlagValues, default: str | None = pretrained.WORDS) -> None:
+def define_run(values: flags.FlagValues, default: str | None = pretrained.TRANSFORMER) -> None:
     meaning = RUN
     flags.DEFINE_multi_string("model", default, meaning, values, required=not default)
     define_truncate(values)

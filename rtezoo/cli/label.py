@@ -1,6 +1,6 @@
 """Write a teacher's answers beside pairs, and beside new ones, for a small model to learn from.
 
-Usage: rtezoo label --teacher=RUN --data=F --out=G [--augment=N --exclude=DEV,TEST]
+Usage: rtezoo label [--teacher=RUN] --data=F --out=G [--augment=N --exclude=DEV,TEST]
 
 Then train with --train=G. If it is interrupted, the same command resumes.
 """
@@ -8,12 +8,13 @@ Then train with --train=G. If it is interrupted, the same command resumes.
 from absl import flags
 
 import rtezoo
+from rtezoo import pretrained
 from rtezoo.cli import common
 from rtezoo.cli.startup import start_tensorflow
 
 
 def define(values: flags.FlagValues) -> None:
-    flags.DEFINE_string("teacher", None, common.RUN, values, required=True)
+    flags.DEFINE_string("teacher", pretrained.TRANSFORMER, common.RUN, values)
     meaning = "Files of training pairs, joined by commas; labels are not needed."
     flags.DEFINE_multi_string("data", None, meaning, values, required=True)
     flags.DEFINE_string("out", None, "A .jsonl, .csv or .tsv file to write.", values, required=True)

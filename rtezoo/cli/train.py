@@ -2,6 +2,7 @@
 
 Usage: rtezoo train [--model=NAME] --out=DIR [--train=F[,F] --dev=F --test=F | --data=NAME]
 
+By default it fine-tunes the packaged transformer; --model=fast_align is many times faster.
 With no data it trains on a small packaged sample. If it is interrupted, the same command resumes.
 """
 
@@ -19,7 +20,7 @@ from rtezoo.errors import ConfigError
 
 
 def define(values: flags.FlagValues) -> None:
-    meaning = "A name from `rtezoo list`. By default, that of --init, or else fast_align."
+    meaning = "A name from `rtezoo list`. By default, that of --init, or else cross_encoder."
     flags.DEFINE_string("model", None, meaning, values)
     common.define_out(values)
     flags.DEFINE_multi_string("train", None, "Files of labelled pairs, joined by commas.", values)
@@ -40,7 +41,7 @@ def define(values: flags.FlagValues) -> None:
     )
     flags.DEFINE_integer("epochs", None, "Short for --set=epochs=N.", flag_values=values)
     flags.DEFINE_integer("seed", None, "Short for --set=seed=N.", flag_values=values)
-    meaning = f"What to fine-tune. {common.RUN}"
+    meaning = f"What to fine-tune; for a transformer, by default cross_encoder_en. {common.RUN}"
     flags.DEFINE_string("init", None, meaning, values)
     meaning = "auto, one_device, mirrored or multi_worker. auto reads TF_CONFIG, then the GPUs."
     flags.DEFINE_string("strategy", "auto", meaning, values)

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-WORDS = "fast_align_en"
-NAMES = (WORDS,)
-VECTOR_SIZE = 300  # Of its word vectors.
+NAMES = TRANSFORMER, WORDS = "cross_encoder_en", "fast_align_en"
+VECTOR_SIZE = 300  # Of the second's word vectors.
 FOLDER = Path(__file__).parent

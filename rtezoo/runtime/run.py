@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rtezoo import tasks
+from rtezoo import pretrained, tasks
 from rtezoo.data.columns import IfPresent
 from rtezoo.data.examples import Examples
 from rtezoo.data.inputs import read_pairs, read_strings
@@ -209,9 +209,10 @@ class Run:
         self.path = writer.publish()
 
 
-def load(path: str | os.PathLike[str], *, truncate: bool = False) -> Run:
-    """Opens a run folder, "fast_align_en", "hf://OWNER/NAME[@REVISION]" or a Hugging Face folder.
+def load(path: str | os.PathLike[str] = pretrained.TRANSFORMER, *, truncate: bool = False) -> Run:
+    """Opens a run folder, a packaged model, "hf://OWNER/NAME[@REVISION]" or a Hugging Face folder.
 
+    The packaged models are "cross_encoder_en" and the far faster "fast_align_en".
     With `truncate`, the run and its exports cut a text that is too long, and do not refuse it.
     """
     path = folder.locate(path)

@@ -25,7 +25,6 @@ from rtezoo.text.vocabulary import Vocabulary, count_words, without_eszett
 from rtezoo.training import word_vectors
 
 Counts = collections.Counter[str]
-_PRETRAINED = "hf://cross-encoder/nli-deberta-v3-xsmall"
 _SAME = "Give the `vectors` that it had, or none."
 
 
@@ -48,9 +47,6 @@ def begin(
     counts = count_words(train.texts)
     model: Any
     if issubclass(entry.builder, TransformerModel):
-        log.info(
-            f"It starts from random weights. A checkpoint does far better: `init={_PRETRAINED!r}`"
-        )
         return building.assemble(entry, options, train.labels, _by_count(counts), None), origins
     vectors, source = word_vectors.choose(vectors, counts, options, is_new=old is None)
     if old is None:

@@ -54,7 +54,8 @@ def train(
     """Trains a model, keeps its best weights on dev, and returns it as a `Run`.
 
     Args:
-        model: One of `list_models()`. By default, that of `init`, or else fast_align.
+        model: One of `list_models()`. By default that of `init`, or else cross_encoder or, for
+            word `vectors` or text that is not English, fast_align.
         train: A file, a list of files, a data frame or rows. By default, the packaged sample.
         dev: Pairs to select on. By default, `train`'s dev split, or else a part that is held out.
         test: Pairs to score once, at the end. By default, any test rows of a split column.
@@ -62,7 +63,8 @@ def train(
         out: The run folder to write, from which the same call resumes if it is interrupted.
         vectors: gensim `KeyedVectors`, a vector file, a gensim download name, a run's folder, or
             "none" to learn them. By default, those of the packaged English model.
-        init: A run to fine-tune, or anything that `load` opens. It is left as it is.
+        init: A run to fine-tune, or anything that `load` opens. It is left as it is. A transformer
+            starts from "cross_encoder_en" by default, and from random weights with "none".
         config: A packaged recipe, such as "paper", or a YAML file, to change the default recipe.
         columns: Unusual names of columns, by role: `premise`, `question`, `label` and so on.
         label_map: New names for labels.

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from rtezoo import registry, tasks
+from rtezoo import pretrained, registry, tasks
 from rtezoo.errors import ConfigError, DataError
 from rtezoo.models import building
 from rtezoo.models.transformers.base import TransformerModel
@@ -21,6 +21,7 @@ from rtezoo.training import word_vectors
 Init = Run | str | os.PathLike[str] | None
 
 _TRANSFORMER, _FAST = "cross_encoder", "fast_align"
+_MULTILINGUAL = "hf://sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 class Start(NamedTuple):
@@ -58,9 +59,10 @@ class Request:
         recipe: registry.Recipe | None,
         options: Mapping[str, Any],
     ) -> None:
-        self.vectors, self.recipe, self.options = vectors, recipe, options
-        if not (init is None or isinstance(init, Run)):
-            init = _open(init)
+        self.model, self.init, self.vectors = model, init, vectors
+        self.recipe, self.options = recipe, options
+        if not (init is None or _is_none(init) or isinstance(init, Run)):
+            self.init = init = _open(init)
         # Such a checkpoint may be meant for answers or for labelled pairs.
         self._is_open = not model and isinstance(init, Run) and _is_encoder(init)
         try:
@@ -84,18 +86,36 @@ class Request:
             except DataError as second:
                 raise DataError(f"As labelled pairs: {second}\nAs answers: {error}") from None
             log.info(f"These are labelled pairs, so the encoder becomes a {_TRANSFORMER}.")
+        is_packaged = start.run and start.run.path == pretrained.FOLDER / pretrained.TRANSFORMER
+        if is_packaged and not word_vectors.is_english(examples.texts):
+            fast = start.faster if self.model is None and self.init is None else None
+            log.info(
+                f"{pretrained.TRANSFORMER} reads English, and this text is not"
+                + (f", so {fast} learns it anew" if fast else "")
+                + f". `init={_MULTILINGUAL!r}` would do better."
+            )
+            start = self._start(fast, None) if fast else start
         return start, examples
 
-    def _start(self, name: str | None, run: Run | None) -> Start:
-        if run is None:
-            entry = registry.find(name or _FAST)
+    def _start(self, name: str | None, init: Init) -> Start:
+        if init is None or _is_none(init):
+            is_fast = self.vectors is not None or init is not None
+            entry = registry.find(name or (_FAST if is_fast else _TRANSFORMER))
+            if init is None and issubclass(entry.builder, TransformerModel):
+                return self._start(entry.name, pretrained.FOLDER / pretrained.TRANSFORMER)
+            run = None
             if self.vectors is None and issubclass(entry.builder, WordModel):
                 entry = entry.with_defaults(word_vectors.WITH_PACKAGED)
         else:
+            run = init if isinstance(init, Run) else _open(init)
             entry = _inheriting(name, run)
         if self.vectors is not None:
             building.check_takes_vectors(entry)
         return Start(entry, run, *entry.configure(self.recipe, self.options, init=run is not None))
+
+
+def _is_none(init: Init) -> bool:
+    return isinstance(init, str) and init.lower() == "none"
 
 
 def _is_encoder(run: Run) -> bool:

@@ -2,7 +2,7 @@
 
 import collections
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,10 @@ from rtezoo.progress import log
 from rtezoo.runtime import folder
 from rtezoo.runtime.run import load
 from rtezoo.text.vectors import Vectors, VectorSource
+from rtezoo.text.vocabulary import count_words
 
 _LEAST_COVERED = 0.7  # English text is covered to over 95%.
+_SAMPLED = 2000
 
 WITH_PACKAGED = {"other_words": "learned"}
 """Defaults for a model that takes the packaged vectors: they lack a user's rarer terms."""
@@ -39,6 +41,13 @@ def resolve(source: VectorSource) -> VectorSource:
     if not isinstance(model, WordModel):
         raise ConfigError(f"{source} is a run of {model.name}, which has no word vectors to take.")
     return model.word_vectors()
+
+
+def is_english(texts: Sequence[str]) -> bool:
+    """Whether the packaged vectors cover an even sample of the texts."""
+    listed = folder.read_json(pretrained.FOLDER / pretrained.WORDS / folder.VOCABULARY)
+    counts = count_words(texts[:: 1 + len(texts) // _SAMPLED])
+    return _share(listed["words"][: listed["pretrained"]], counts) >= _LEAST_COVERED
 
 
 def _share(words: Iterable[str], counts: collections.Counter[str]) -> float:

@@ -141,6 +141,7 @@ def test_vote_export_and_patterns(command, trained, lexical, tmp_path):
         ("export --model=RUN --out=TEST", "cannot write the SavedModel"),
     ],
 )
+@pytest.mark.usefixtures("small_default")
 def test_a_mistake_gives_one_message(command, trained, tmp_path, monkeypatch, line, message):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "pairs.csv").write_bytes(TEST.read_bytes())

@@ -87,6 +87,7 @@ def test_each_command_reads_what_a_clean_file_holds(task, name, command, lexical
     assert [cells[3] for cells in written] == pytest.approx(run.predict(TEXTS), abs=1e-6)
 
 
+@pytest.mark.usefixtures("small_default")
 def test_a_code_page_is_asked_for_and_never_guessed(command, tmp_path):
     (tmp_path / "a.csv").write_bytes("premise,hypothesis,label\nnaïve,b,c\n".encode("cp1252"))
     given = "train", f"--train={tmp_path}/a.csv", f"--out={tmp_path}/run"

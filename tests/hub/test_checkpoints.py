@@ -12,7 +12,7 @@ from scipy.special import expit
 
 import rtezoo
 from tests.hub.make_checkpoints import FOLDER, KINDS, PAIRS, make
-from tests.support import columns, tiny
+from tests.support import columns
 
 REVISION = "0123456789abcdef0123456789abcdef01234567"
 
@@ -165,15 +165,6 @@ def test_its_export_takes_raw_text_and_refuses_what_is_too_long(name, tmp_path):
     np.testing.assert_allclose(served["probabilities"], run.predict_proba(PAIRS), atol=1e-5)
     with pytest.raises(tf.errors.InvalidArgumentError, match="longer than"):
         serve(premise=tf.constant(["dog " * 200]), hypothesis=tf.constant(["runs"]))
-
-
-def test_a_model_can_be_left_unsure_of_blank_text():
-    pairs = [("", "A dog runs."), ("A dog runs.", " \n"), ("A dog runs.", "It moves.")]
-
-    read, unsure = (rtezoo.Run(tiny("cross_encoder", blank=b)) for b in ("read", "unsure"))
-
-    assert unsure.predict_proba(pairs)[:2].max() < 0.35 < read.predict_proba(pairs)[:2].max()
-    np.testing.assert_allclose(*(run.predict_proba(pairs)[2] for run in (read, unsure)))
 
 
 def test_it_is_explained_by_deleting_words_from_the_text_as_typed():

@@ -1,5 +1,7 @@
 """What a training starts from, and how a transformer is fine-tuned."""
 
+import logging
+
 import numpy as np
 import pytest
 
@@ -9,9 +11,10 @@ from rtezoo.training import initialization
 from rtezoo.training.forecast import Forecast
 from rtezoo.training.starts import Request
 from tests.hub.make_checkpoints import FOLDER
-from tests.support import PAIRS, sample, tiny
+from tests.support import PAIRS, keyed_vectors, sample, tiny
 
 ROWS = sample("train", 48)
+GERMAN = [(f"Der {n}. Hund läuft über die Wiese", "Ein Tier schläft", n % 2) for n in range(8)]
 FAQ = [{"question": question, "answer": answer} for question, answer in sample("faq", 16)]
 QUICK = {"verbose": False, "precision": "float32"}
 
@@ -27,18 +30,32 @@ def settled(rows, model=None, init=None, vectors=None):
     return start.entry.name, start.run and start.run.path.name
 
 
+@pytest.mark.usefixtures("small_default")
 @pytest.mark.parametrize(
     ("rows", "given", "model", "start"),
     [
-        (ROWS, {}, "fast_align", None),
-        (ROWS, {"model": "cross_encoder"}, "cross_encoder", None),
-        (FAQ, {"model": "bi_encoder", "init": FOLDER / "bert"}, "bi_encoder", "bert"),
+        (ROWS, {}, "cross_encoder", "cross_encoder_en"),
+        (FAQ, {"model": "cross_encoder_ranker"}, "cross_encoder_ranker", "cross_encoder_en"),
+        (ROWS, {"model": "cross_encoder", "init": "none"}, "cross_encoder", None),
+        (ROWS, {"model": "fast_align"}, "fast_align", None),
+        (ROWS, {"vectors": keyed_vectors()}, "fast_align", None),
+        (GERMAN, {}, "fast_align", None),
         (FAQ, {"init": FOLDER / "embedder"}, "bi_encoder", "embedder"),
         (ROWS, {"init": FOLDER / "embedder"}, "cross_encoder", "embedder"),
     ],
 )
 def test_what_a_training_starts_from(rows, given, model, start):
     assert settled(rows, **given) == (model, start)
+
+
+@pytest.mark.usefixtures("small_default")
+def test_text_that_it_cannot_read_gets_the_name_of_a_multilingual_start(caplog):
+    with caplog.at_level(logging.INFO, "rtezoo"):
+        settled(ROWS)
+        assert "multilingual" not in caplog.text
+        settled(GERMAN)
+
+    assert "init='hf://sentence-transformers/paraphrase-multilingual" in caplog.text
 
 
 def test_a_classifiers_option_makes_a_classifier_of_an_encoder():
@@ -84,7 +101,7 @@ def test_blank_text_is_read_once_the_training_pairs_have_some(hypothesis, blank)
 
 
 def test_options_that_change_the_weights_shapes_are_refused():
-    with pytest.raises(rtezoo.ConfigError, match=r"has layers=2.*leave `init` out"):
+    with pytest.raises(rtezoo.ConfigError, match=r"has layers=2.*init='none'"):
         rtezoo.train(init=FOLDER / "bert", train=ROWS, layers=1, **QUICK)
 
 
@@ -101,7 +118,7 @@ def test_a_ranker_learns_from_nothing(name):
     rows = FAQ if name == "bi_encoder" else marked
     options = {"layers": 1, "learning_rate": 0.003, "negatives": 0, "epochs": 30, "patience": 30}
 
-    run = rtezoo.train(name, train=rows, dev=rows, **options, **QUICK)
+    run = rtezoo.train(name, init="none", train=rows, dev=rows, **options, **QUICK)
 
     first, *_, last = run.metrics["history"]
     assert last["loss"] < first["loss"] / 4 and run.metrics["dev"]["map"] > 0.9

@@ -1,1 +1,1 @@
-"""Builds a compact transformer for general text."""
+"""Rebuilds the packaged transformer."""

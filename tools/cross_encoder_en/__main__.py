@@ -1,4 +1,4 @@
-"""Builds cross_encoder_en, a fine-tune of a small DeBERTa for general text, as a 50 MB run folder.
+"""Rebuilds the packaged model cross_encoder_en, all but its model card.
 
     python -m tools.cross_encoder_en --data=FOLDER
 
@@ -13,6 +13,7 @@ from random import Random
 from absl import app, flags
 
 import rtezoo
+from rtezoo import pretrained
 from rtezoo.cli.startup import start_tensorflow
 from rtezoo.runtime import folder
 
@@ -21,6 +22,7 @@ WORK = flags.DEFINE_string("work", "runs/cross_encoder_en", "Where the labels an
 
 START = "hf://cross-encoder/nli-deberta-v3-xsmall"
 TEACHER = "hf://MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+PACKAGED = pretrained.FOLDER / pretrained.TRANSFORMER
 _SENTENCES = [2] * 250 + [3] * 200 + [5] * 150 + [9] * 130 + [15] * 170  # Of the longer premises.
 
 
@@ -41,10 +43,10 @@ def main(_: Sequence[str]) -> None:
             init=in_few_bits(start, work / "start.npz"),
             train=with_made_pairs(labelled, training, work / "train.jsonl"),
             dev=selection,
-            config=Path(__file__).with_name("recipe.yaml"),
+            config=PACKAGED / "recipe.yaml",
             out=work / "run",
         )
-    package(rtezoo.load(work / "run"), rtezoo.load(START), work / "cross_encoder_en")
+    package(rtezoo.load(work / "run"), rtezoo.load(START))
 
 
 def in_few_bits(run: rtezoo.Run, scratch: Path) -> rtezoo.Run:
@@ -73,16 +75,17 @@ def with_made_pairs(labelled: Path, training: Mapping[str, list], out: Path) -> 
     return out
 
 
-def package(run: rtezoo.Run, start: rtezoo.Run, out: Path) -> None:
+def package(run: rtezoo.Run, start: rtezoo.Run) -> None:
     """The pieces are written from the start's own, which round to those that training saw."""
     from rtezoo.export import model_files
 
     run.model.encoder.pieces.set_weights(start.model.encoder.pieces.get_weights())
-    out.mkdir(exist_ok=True)
-    entries = model_files.write(out, run.model, is_compact=True)
+    entries = model_files.write(PACKAGED, run.model, is_compact=True)
     entries["options"] |= {"truncate": False, "frozen_layers": 0, "blank": "unsure"}
-    folder.write_manifest(out, entries, run.record)
-    folder.write_json(out / folder.METRICS, run.metrics)
+    for part in run.record["data"].values():
+        part["source"] = "See README.md"
+    folder.write_manifest(PACKAGED, entries, run.record)
+    folder.write_json(PACKAGED / folder.METRICS, run.metrics)
 
 
 if __name__ == "__main__":

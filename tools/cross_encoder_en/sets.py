@@ -1,4 +1,4 @@
-"""The public pairs that cross_encoder_en learns from, selects on and is scored on."""
+"""The public pairs that the packaged transformer learns from, selects on and is scored on."""
 
 import gzip
 import json
@@ -23,7 +23,7 @@ _MOST_CHARACTERS = 1200  # Some copies of MultiNLI have a corrupt, endless row.
 
 
 def scored(data: Path) -> dict[str, list[Row]]:
-    """The sets of benchmarks/understanding.py. None has a part in training or selection."""
+    """The sets of the model card. None has a part in training or selection."""
     return {
         "MultiNLI matched dev": _read(data, "multinli/dev_matched"),
         "SNLI test": _read(data, "snli/test"),

@@ -80,7 +80,7 @@ def with_new_head(
         if (had := getattr(old.options, key)) != getattr(options, key):
             raise ConfigError(
                 f"These options do not fit the weights of `init`, which has {key}={had}. To "
-                "start from random weights, leave `init` out."
+                "start from random weights, give `init='none'`."
             )
     spec = Spec(name, tuple(labels), tokenizer=old.spec.tokenizer)
     model = registry.find(name).builder(options, spec)

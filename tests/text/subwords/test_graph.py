@@ -10,12 +10,14 @@ import tensorflow as tf
 from hypothesis import strategies as st
 
 import rtezoo
+from rtezoo import pretrained
+from rtezoo.runtime.folder import TOKENIZER
 from rtezoo.text.subwords.definition import library_tokenizer
 from rtezoo.text.subwords.graph import graph_tokenizer
 from tests.support import SHARED
 from tests.tiny_tokenizers import KINDS, tiny_definition
 
-every_kind = pytest.mark.parametrize("kind", KINDS)
+every_kind = pytest.mark.parametrize("kind", [*KINDS, pytest.param("ours", marks=pytest.mark.slow)])
 TEXTS = [
     *("", " ", "  two  spaces\tand a tab\n", "It's 1,000.50… isn’t it?", "follow....", "a\0b"),
     *(
@@ -31,7 +33,11 @@ TEXTS = [
 
 @functools.cache
 def tokenizers_of(kind):
-    definition = tiny_definition(kind)
+    if kind == "ours":
+        file = pretrained.FOLDER / pretrained.TRANSFORMER / TOKENIZER
+        definition = json.loads(gzip.decompress(file.read_bytes()))
+    else:
+        definition = tiny_definition(kind)
     return graph_tokenizer(definition), library_tokenizer(definition)
 
 
@@ -58,10 +64,9 @@ def test_any_text(kind, texts):
 @pytest.mark.slow
 @pytest.mark.skipif(not SHARED.exists(), reason="needs XNLI and MultiNLI")
 @pytest.mark.parametrize("name", ["xnli_de/dev", "xnli_zh/dev", "multinli/dev_matched"])
-@every_kind
-def test_real_text(kind, name):
+def test_real_text(name):
     with gzip.open(SHARED / f"nli/{name}.jsonl.gz") as lines:
-        assert_same_ids(kind, [json.loads(line)["premise"] for line in lines])
+        assert_same_ids("ours", [json.loads(line)["premise"] for line in lines])
 
 
 def test_a_part_that_it_cannot_follow_is_refused_by_name():
