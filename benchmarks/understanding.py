@@ -26,7 +26,7 @@ from rtezoo.data.tables import read_rows
 DATA = flags.DEFINE_string("data", None, "The folder of the entailment sets.", required=True)
 MODELS = flags.DEFINE_list(
     "models",
-    [pretrained.TRANSFORMER, "hf://cross-encoder/nli-deberta-v3-xsmall", pretrained.WORDS],
+    [pretrained.TRANSFORMER, "hf://cross-encoder/nli-deberta-v3-xsmall"],
     "Runs.",
 )
 
