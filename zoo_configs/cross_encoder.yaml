@@ -9,7 +9,7 @@ options:
   anneal: true
   checkpoint_seconds: 180
 fine_tuning:
-  epochs: 3
+  epochs: 2
   min_steps: 30
   learning_rate: 0.00005
   precision: auto

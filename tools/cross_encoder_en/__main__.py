@@ -81,7 +81,7 @@ def package(run: rtezoo.Run, start: rtezoo.Run) -> None:
 
     run.model.encoder.pieces.set_weights(start.model.encoder.pieces.get_weights())
     entries = model_files.write(PACKAGED, run.model, is_compact=True)
-    entries["options"] |= {"truncate": False, "frozen_layers": 0, "blank": "unsure"}
+    entries["options"] |= {"truncate": False, "blank": "unsure"}
     for part in run.record["data"].values():
         part["source"] = "See README.md"
     folder.write_manifest(PACKAGED, entries, run.record)

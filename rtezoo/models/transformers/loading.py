@@ -64,7 +64,7 @@ def as_teacher(model: TransformerModel, dtype: str) -> TransformerModel:
 
 def inherited_options(old: TransformerModel, name: str) -> dict[str, Any]:
     """Returns the options with which the model `name` starts from `old`."""
-    options = dataclasses.asdict(old.options) | {"frozen_layers": 0}
+    options = dataclasses.asdict(old.options)
     if name != old.name and not old.joins:  # Its length was that of one text.
         options["max_tokens"] = max(old.options.max_tokens, min(old.options.positions, 512))
     return {

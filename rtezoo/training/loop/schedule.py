@@ -26,7 +26,9 @@ class Schedule:
     def finish_epoch(self, score: float) -> bool:
         """Takes an epoch's dev score, and returns whether it is the best so far."""
         self.epoch += 1
-        improved = score > self.best_score
+        # Weights that have been annealed to the end are steadier, so they win a tie with an epoch.
+        is_settled = self.options.anneal and self.epoch == self.options.epochs and self.best_epoch
+        improved = score >= self.best_score if is_settled else score > self.best_score
         if improved:
             self.best_epoch, self.best_score = self.epoch, score
         self.factor *= self.options.decay / (1 if improved else self.options.shrink)

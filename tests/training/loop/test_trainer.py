@@ -196,3 +196,13 @@ def test_the_average_trails_the_weights_by_its_horizon():
         average.update(step)
 
     assert 400 - float(average.means[0]) == pytest.approx(16, abs=0.1)  # Less one interval.
+
+
+@pytest.mark.parametrize(("start", "best_epoch"), [(0.5, 2), (0.7, 0)])
+def test_the_annealed_end_wins_a_tie_with_an_epoch_but_not_with_the_start(start, best_epoch):
+    schedule = Schedule(ClassifierTraining(epochs=2, anneal=True), best_score=start)
+
+    for _ in range(2):
+        schedule.finish_epoch(0.7)
+
+    assert schedule.best_epoch == best_epoch
